@@ -59,7 +59,8 @@ type importer struct {
 	nn.Builder
 	options      frontend.Options
 	folder       *frontend.Folder
-	opset        int64
+	opset        int64            // of the standard domain
+	opsets       map[string]int64 // by domain
 	sizeNames    sizeNames
 	initializers map[string]*tensorProto
 	hints        map[string]*valueInfo
@@ -72,6 +73,7 @@ func newImporter(model *modelProto, opt frontend.Options) *importer {
 		Builder:      nn.Builder{Builder: graph.NewBuilder()},
 		options:      opt,
 		opset:        model.opsets[""],
+		opsets:       model.opsets,
 		sizeNames:    model.graph.sizeNames(),
 		initializers: map[string]*tensorProto{},
 		hints:        map[string]*valueInfo{},
@@ -167,9 +169,9 @@ func (im *importer) constant(t *tensorProto) *graph.Value {
 }
 
 func (im *importer) node(n *nodeProto) error {
-	if op, known := operators[n.opType]; !known || n.domain != "" {
+	if op, known := operators[n.operator()]; !known {
 		im.missing.Add(graph.Loc{File: im.options.Path, Node: n.label()}, n.operator(), nil)
-	} else if err := im.attempt(n.label(), n.opType, func() { im.apply(op, n) }); err != nil {
+	} else if err := im.attempt(n.label(), n.operator(), func() { im.apply(op, n) }); err != nil {
 		return err
 	}
 	// Declared types stand in for missing results, so that later nodes get checked too.

@@ -187,12 +187,34 @@ func (n *node) float(name string, otherwise float32) float64 {
 	return float64(math.Float32frombits(binary.LittleEndian.Uint32(a.floats)))
 }
 
+// floats returns nil if there is no such attribute.
+func (n *node) floats(name string) (floats []float32) {
+	if a := n.attribute(name, kindFloats); a != nil {
+		for data := a.floats; len(data) >= 4; data = data[4:] {
+			floats = append(floats, math.Float32frombits(binary.LittleEndian.Uint32(data)))
+		}
+	}
+	return floats
+}
+
+func (n *node) text(name, otherwise string) string {
+	if a := n.attribute(name, kindString); a != nil && a.text != "" {
+		return a.text
+	}
+	return otherwise
+}
+
+// texts returns nil if there is no such attribute.
+func (n *node) texts(name string) []string {
+	if a := n.attribute(name, kindStrings); a != nil {
+		return a.texts
+	}
+	return nil
+}
+
 // choice returns what a text attribute stands for.
 func choice[T any](n *node, name, otherwise string, meanings map[string]T) T {
-	text := otherwise
-	if a := n.attribute(name, kindString); a != nil && a.text != "" {
-		text = a.text
-	}
+	text := n.text(name, otherwise)
 	meaning, ok := meanings[text]
 	if !ok {
 		n.Failf("attribute %q cannot be %q", name, text)

@@ -1,6 +1,7 @@
 package onnx
 
 import (
+	"maps"
 	"math"
 
 	"github.com/eyrie-ml/eyrie/internal/graph"
@@ -15,7 +16,21 @@ type operator struct {
 
 const many = math.MaxInt
 
-var operators = map[string]operator{
+// A table holds operators by name, with the domain in front unless it is the standard one.
+type table map[string]operator
+
+// operators joins the tables. It is filled late because control flow refers back to it.
+var operators = table{}
+
+func init() {
+	for _, t := range []table{
+		basicOperators,
+	} {
+		maps.Copy(operators, t)
+	}
+}
+
+var basicOperators = table{
 	// Elementwise.
 	"Abs":            primitive(graph.OpAbs),
 	"Add":            primitive(graph.OpAdd),

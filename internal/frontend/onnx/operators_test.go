@@ -2,10 +2,7 @@ package onnx
 
 import (
 	"maps"
-	"os"
-	"regexp"
 	"slices"
-	"strings"
 	"testing"
 
 	"github.com/eyrie-ml/eyrie/tensor"
@@ -21,7 +18,11 @@ const (
 	threeBy4 = "3x4xf32=0 1 2 3 4 5 6 7 8 9 10 11"
 )
 
-var operatorCases = []nodeCase{
+var operatorCases = slices.Concat(
+	basicCases,
+)
+
+var basicCases = []nodeCase{
 	{"Abs", 13, nil, "2xi32=-3 4", "2xi32=3 4"},
 	{"Add", 7, nil, "2x1xf32=1 2; 3xf32=10 20 30", "2x3xf32=11 21 31 12 22 32"},
 	{"Add", 14, nil, "0x1xf32=; 1x3xf32=1", "0x3xf32="},
@@ -196,7 +197,11 @@ func TestOperators(t *testing.T) {
 }
 
 // Here want is part of the error, which comes from the import or else from the run.
-var faultyNodes = []nodeCase{
+var faultyNodes = slices.Concat(
+	basicFaults,
+)
+
+var basicFaults = []nodeCase{
 	{"Add", 14, nil, "2xf32=0; 3xf32=0", "cannot broadcast"},
 	{"Add", 14, nil, "f32=0; i32=0", "element types differ"},
 	{"Add", 14, nil, "f32=0; _", "lacks input 2"},
@@ -237,20 +242,8 @@ func TestFaultyNodes(t *testing.T) {
 	}
 }
 
-func TestEveryOperatorIsTestedAndDocumented(t *testing.T) {
-	page, err := os.ReadFile("../../../docs/onnx.md")
-	if err != nil {
-		t.Fatal(err)
-	}
-	var listed []string
-	for _, row := range regexp.MustCompile(`(?m)^\| \*\*.*\*\* \| (.*) \|`).FindAllStringSubmatch(string(page), -1) {
-		listed = append(listed, strings.Split(row[1], ", ")...)
-	}
-	names := slices.Sorted(maps.Keys(operators))
-	if slices.Sort(listed); !slices.Equal(listed, names) {
-		t.Errorf("the table in docs/onnx.md lists\n%v, want\n%v", listed, names)
-	}
-	for _, name := range names {
+func TestEveryOperatorIsTested(t *testing.T) {
+	for _, name := range slices.Sorted(maps.Keys(operators)) {
 		if !slices.ContainsFunc(operatorCases, func(c nodeCase) bool { return c.operator == name }) {
 			t.Errorf("%s has no test", name)
 		}

@@ -32,12 +32,14 @@ type nodeProto struct {
 type attributeKind int64
 
 const (
-	kindFloat  attributeKind = 1
-	kindInt    attributeKind = 2
-	kindString attributeKind = 3
-	kindTensor attributeKind = 4
-	kindFloats attributeKind = 6
-	kindInts   attributeKind = 7
+	kindFloat   attributeKind = 1
+	kindInt     attributeKind = 2
+	kindString  attributeKind = 3
+	kindTensor  attributeKind = 4
+	kindGraph   attributeKind = 5
+	kindFloats  attributeKind = 6
+	kindInts    attributeKind = 7
+	kindStrings attributeKind = 8
 )
 
 type attribute struct {
@@ -47,7 +49,9 @@ type attribute struct {
 	ints    []int64
 	floats  []byte // one or many, little-endian
 	text    string
+	texts   []string
 	tensor  tensorProto
+	graph   *graphProto
 	used    bool
 }
 
@@ -167,6 +171,18 @@ func (g *graphProto) decode(fields iter.Seq[field]) {
 	}
 }
 
+// maxNesting is how deep graphs and function calls may lie within each other.
+const maxNesting = 64
+
+// graph decodes a field as a subgraph.
+func (f field) graph() *graphProto {
+	defer func() { f.depth-- }()
+	if f.depth++; f.depth > maxNesting {
+		f.fail(fmt.Errorf("graphs are nested more than %d deep", maxNesting))
+	}
+	return decodeNew[graphProto](f)
+}
+
 // inside yields the fields of the message that has the given number within f.
 func inside(f field, number protowire.Number) iter.Seq[field] {
 	var found []byte
@@ -210,8 +226,12 @@ func (a *attribute) decode(fields iter.Seq[field]) {
 			a.text = f.text()
 		case 5:
 			a.tensor.decode(f.message())
+		case 6:
+			a.graph = f.graph()
 		case 8:
 			a.ints = f.integers(a.ints)
+		case 9:
+			a.texts = append(a.texts, f.text())
 		case 20:
 			a.kind = attributeKind(f.integer())
 		}

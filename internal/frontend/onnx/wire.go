@@ -8,7 +8,10 @@ import (
 )
 
 // decoder reads protocol buffers and keeps the first fault, after which every message is empty.
-type decoder struct{ err error }
+type decoder struct {
+	err   error
+	depth int // of subgraphs
+}
 
 // field is one field of a message. Its methods check the wire type.
 type field struct {

@@ -18,8 +18,8 @@ type Model struct {
 	graph []byte
 }
 
-// Attrs are a node's attributes. A value is an int, a float64, a string, an
-// []int, a []float64 or a *tensor.Tensor, or a tensor.DType for its ONNX code.
+// Attrs are a node's attributes. A value is an int, a float64, a string, a slice of
+// one of those, a *tensor.Tensor, a *Model for its graph, or a tensor.DType for its ONNX code.
 type Attrs map[string]any
 
 // New starts a model that uses the given version of the standard operators.
@@ -113,6 +113,13 @@ func attribute(value any) (kind int, fields []byte) {
 		return 6, Floats(7, value...)
 	case []int:
 		return 7, Integer(8, value...)
+	case []string:
+		for _, text := range value {
+			fields = append(fields, Text(9, text)...)
+		}
+		return 8, fields
+	case *Model:
+		return 5, Message(6, value.graph)
 	}
 	panic(fmt.Sprintf("onnxtest: a %T is not an attribute", value))
 }
