@@ -20,6 +20,7 @@ const (
 
 var operatorCases = slices.Concat(
 	basicCases,
+	quantizeCases,
 )
 
 var basicCases = []nodeCase{
@@ -199,6 +200,7 @@ func TestOperators(t *testing.T) {
 // Here want is part of the error, which comes from the import or else from the run.
 var faultyNodes = slices.Concat(
 	basicFaults,
+	quantizeFaults,
 )
 
 var basicFaults = []nodeCase{

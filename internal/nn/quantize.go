@@ -1,0 +1,87 @@
+package nn
+
+import (
+	"math"
+	"slices"
+
+	"github.com/eyrie-ml/eyrie/internal/dim"
+	"github.com/eyrie-ml/eyrie/internal/graph"
+	"github.com/eyrie-ml/eyrie/tensor"
+)
+
+// Quantization says that a code q stands for the number (q - Zero) * Scale.
+// Each of the two is one element for the whole tensor, or else a vector along
+// Axis, or if Block is set has the tensor's shape but for Axis, along which each
+// element serves that many.
+type Quantization struct {
+	Scale *graph.Value
+	Zero  *graph.Value // nil for 0
+	Axis  int          // not negative
+	Block int
+}
+
+// spread repeats a scale or a zero point to fill shape.
+func (b Builder) spread(x *graph.Value, q Quantization, shape dim.Shape) *graph.Value {
+	if x.Shape.Count().Is(1) && x.Rank() <= 1 {
+		return b.Fill(b.AssumeShape(x, nil), shape)
+	}
+	if q.Axis >= len(shape) || q.Block < 0 || q.Block > dim.MaxSize {
+		b.Failf("cannot quantize %s along axis %d in blocks of %d", shape, q.Axis, q.Block)
+	}
+	size, block := shape[q.Axis], dim.Const(q.Block)
+	if q.Block == 0 {
+		if x.Rank() != 1 {
+			b.Failf("scales and zero points without a block size must be scalars or vectors, not %s", x.Type)
+		}
+		return b.BroadcastFrom(x, shape, q.Axis)
+	}
+	blocks := slices.Clone(shape)
+	blocks[q.Axis] = dim.CeilDiv(size, block)
+	if x.Rank() != len(blocks) {
+		b.Failf("blocks of %d in %s need scales and zero points of shape %s, not %s", q.Block, shape, blocks, x.Shape)
+	}
+	for axis, want := range blocks {
+		b.RequireEqual(x.Shape[axis], want, "blocks of ", block, " in ", shape, " need scales and zero points of shape ", blocks, ", not ", x.Shape)
+	}
+	repeated := slices.Insert(slices.Clone(blocks), q.Axis+1, block)
+	x = b.Broadcast(b.AssumeShape(x, blocks), repeated, graph.OtherAxes(len(repeated), []int{q.Axis + 1}))
+	blocks = slices.Clone(blocks)
+	blocks[q.Axis] = blocks[q.Axis].Mul(block)
+	return b.SliceAxis(b.AssumeShape(x, blocks), q.Axis, dim.Const(0), size)
+}
+
+// Dequantize returns the numbers that codes stand for, rounded once to a floating-point type.
+func (b Builder) Dequantize(codes *graph.Value, q Quantization, to tensor.DType) *graph.Value {
+	wide, exact := tensor.F32, tensor.F32
+	if to == tensor.F64 {
+		wide = tensor.F64
+	}
+	if codes.DType.IsInteger() {
+		exact = tensor.I32
+	}
+	x := b.Convert(codes, exact)
+	if q.Zero != nil {
+		x = b.Apply(graph.OpSub, x, b.spread(b.Convert(q.Zero, exact), q, x.Shape))
+	}
+	return b.Convert(b.Apply(graph.OpMul, b.Convert(x, wide), b.spread(b.Convert(q.Scale, wide), q, x.Shape)), to)
+}
+
+// Quantize returns the nearest codes, with halves going to even before the zero
+// point is added. It divides in the scale's type, saturates, and gives 0 for NaN.
+func (b Builder) Quantize(x *graph.Value, q Quantization, to tensor.DType) *graph.Value {
+	x = b.Apply(graph.OpRound, b.Widen(b.Apply(graph.OpDiv, b.Convert(x, q.Scale.DType), b.spread(q.Scale, q, x.Shape))))
+	if q.Zero != nil {
+		x = b.Apply(graph.OpAdd, x, b.spread(b.Convert(q.Zero, x.DType), q, x.Shape))
+	}
+	return b.Convert(x, to) // which clamps
+}
+
+// QuantizationFor returns the scale and u8 zero point that cover the whole of x, and 0.
+func (b Builder) QuantizationFor(x *graph.Value) Quantization {
+	all := graph.AxisRange(0, x.Rank())
+	low := b.WithNumber(graph.OpMin, b.ReduceWith(graph.OpMin, x, all), 0)
+	high := b.WithNumber(graph.OpMax, b.ReduceWith(graph.OpMax, x, all), 0)
+	width := b.Apply(graph.OpSub, high, low)
+	scale := b.Apply(graph.OpSelect, b.WithNumber(graph.OpEq, width, 0), b.Like(width, 1), b.WithNumber(graph.OpDiv, width, math.MaxUint8))
+	return Quantization{Scale: scale, Zero: b.Quantize(b.Apply(graph.OpNeg, low), Quantization{Scale: scale}, tensor.U8)}
+}
