@@ -19,24 +19,15 @@ const (
 // An Evaluator calls one of a module's functions.
 type Evaluator func(*graph.Module, *graph.Func, []*tensor.Tensor) ([]*tensor.Tensor, error)
 
-// An obstacle is why a value is not a constant. The larger one is the one to report.
+// An obstacle is why a value is not a constant. The larger one hides the others.
 type obstacle uint8
 
 const (
 	none obstacle = iota
 	dynamicSize
-	dynamicFloat
 	tooMuchWork
 	tensorData
 )
-
-var obstacleText = [...]string{
-	none:         "a shape that is not a short list of sizes",
-	dynamicSize:  "a shape computed from dynamic sizes in a way that cannot be followed: fix the sizes with --dim or --shape",
-	dynamicFloat: "a shape computed from dynamic sizes in floating point: fix the sizes with --dim or --shape",
-	tooMuchWork:  "a shape that takes too much work to compute while compiling",
-	tensorData:   "a shape that depends on the data in a tensor",
-}
 
 // A Folder finds the values that decide shapes. It evaluates the constant parts
 // of a computation which [graph.Value.Ints] does not follow, such as floats.
@@ -60,22 +51,26 @@ func NewFolder(b *graph.Builder, evaluate Evaluator) *Folder {
 // Fold returns a value equal to v, which is a constant if v can be computed now.
 func (f *Folder) Fold(v *graph.Value) *graph.Value { return f.fold(v).value }
 
-// Ints returns the elements of a small integer tensor, or gives up with what keeps them from being known.
-func (f *Folder) Ints(v *graph.Value) []dim.Expr {
-	if known, ok := v.Ints(); ok {
-		return known
+// Known returns the elements of a small integer tensor, if they follow from constants and sizes.
+func (f *Folder) Known(v *graph.Value) ([]dim.Expr, bool) { return f.simplest(v).Ints() }
+
+// Ints returns the elements of a small integer tensor. Those that are not
+// [Folder.Known] are read back at run time; see [graph.Builder.MeasureSigned].
+func (f *Folder) Ints(v *graph.Value) []dim.Expr { return f.b.MeasureSigned(f.simplest(v)) }
+
+// Sizes is [Folder.Ints] for elements that may not be negative; see [graph.Builder.Measure].
+func (f *Folder) Sizes(v *graph.Value) []dim.Expr { return f.b.Measure(f.simplest(v)) }
+
+func (f *Folder) simplest(v *graph.Value) *graph.Value {
+	if _, ok := v.Ints(); ok {
+		return v
 	}
-	result := f.fold(v)
-	known, ok := result.value.Ints()
-	if !ok {
-		f.b.Failf("%w", Unsupportedf("%s", obstacleText[result.obstacle]))
-	}
-	return known
+	return f.Fold(v)
 }
 
 func (f *Folder) fold(v *graph.Value) folded {
 	switch {
-	case v.Node == nil || v.Node.Op == graph.OpLoadGlobal:
+	case v.Node == nil || v.Node.Op.HasEffect():
 		return folded{v, tensorData}
 	case v.Node.Op == graph.OpConstant:
 		return folded{v, none}
@@ -83,7 +78,7 @@ func (f *Folder) fold(v *graph.Value) folded {
 	if c := f.knownConstant(v); c != nil {
 		return folded{c, none}
 	}
-	if _, ok := f.done[v]; !ok {
+	if earlier, ok := f.done[v]; !ok || !earlier.value.InScope() {
 		if !f.spend(nodeWork) {
 			return folded{v, tooMuchWork}
 		}
@@ -117,7 +112,8 @@ func (f *Folder) foldNode(n *graph.Node) (results []*graph.Value, worst obstacle
 	args := make([]*graph.Value, len(n.Args))
 	for i, arg := range n.Args {
 		result := f.fold(arg)
-		if args[i], worst = result.value, max(worst, result.obstacle); worst == tensorData {
+		args[i], worst = result.value, max(worst, result.obstacle)
+		if worst == tensorData && n.Op != graph.OpConcat { // the rest of a list may still be known
 			return n.Results, worst
 		}
 	}
@@ -125,8 +121,6 @@ func (f *Folder) foldNode(n *graph.Node) (results []*graph.Value, worst obstacle
 		worst = max(worst, dynamicSize)
 	}
 	switch {
-	case worst == dynamicSize && n.Results[0].DType.IsFloat():
-		worst = dynamicFloat
 	case worst == none && !f.spend(workOf(n)):
 		worst = tooMuchWork
 	case worst == none:

@@ -14,13 +14,17 @@ import (
 type Builder struct {
 	Loc Loc // given to each new node and error
 
-	block  *Block
-	values int
-	known  map[string]*Node
+	block      *draft
+	values     int
+	sizes      int // how many names it has tried for new sizes
+	inputSizes map[string]bool
+	known      map[string]*Node
 }
 
 // NewBuilder starts an empty block.
-func NewBuilder() *Builder { return &Builder{block: &Block{}, known: map[string]*Node{}} }
+func NewBuilder() *Builder {
+	return &Builder{block: &draft{}, inputSizes: map[string]bool{}, known: map[string]*Node{}}
+}
 
 // Catch runs build and returns the [*Error] with which a builder gave up, if any.
 func Catch(build func()) (err error) {
@@ -44,7 +48,7 @@ func (b *Builder) Failf(format string, args ...any) {
 
 func (b *Builder) newValue(t Type, n *Node) *Value {
 	b.values++
-	v := &Value{Type: t, ID: b.values - 1, Node: n}
+	v := &Value{Type: t, ID: b.values - 1, Node: n, draft: b.block}
 	if n != nil && n.Op.IsView() {
 		v.base, v.broadcast = n.Args[0].Base(), n.Op == OpBroadcast || n.Args[0].broadcast
 	}
@@ -61,6 +65,9 @@ func (b *Builder) CheckType(t Type) {
 // Param adds a parameter.
 func (b *Builder) Param(t Type) *Value {
 	b.CheckType(t)
+	for _, size := range t.Shape {
+		b.inputSizes[size.Name()] = true
+	}
 	v := b.newValue(t, nil)
 	b.block.Params = append(b.block.Params, v)
 	return v
@@ -70,7 +77,7 @@ func (b *Builder) Param(t Type) *Value {
 func (b *Builder) Finish(results ...*Value) *Block {
 	b.block.Results = results
 	b.block.removeDead()
-	return b.block
+	return &b.block.Block
 }
 
 // Emit adds a node exactly as given. Unlike the methods named after ops, it
@@ -86,12 +93,12 @@ func (b *Builder) Emit(op Op, attrs Attrs, args ...*Value) []*Value {
 		if equal := b.known[key]; equal != nil {
 			return slices.Clone(equal.Results)
 		}
-		b.known[key] = n
+		b.share(key, n)
 	}
 	for _, t := range types {
 		n.Results = append(n.Results, b.newValue(t, n))
 	}
-	if len(n.Results) == 1 {
+	if len(n.Results) == 1 && !op.HasEffect() {
 		n.Results[0].elements = evaluateSmall(n)
 	}
 	b.block.Nodes = append(b.block.Nodes, n)

@@ -4,6 +4,8 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+
+	"github.com/eyrie-ml/eyrie/internal/dim"
 )
 
 // Call calls a function from outside the module; see [OpCall]. The import needs
@@ -19,18 +21,43 @@ func inferCall(n *Node) ([]Type, error) {
 	return n.Types, nil
 }
 
-// defineSizes notes the named sizes that a call's results bring.
+// defineSizes notes the named sizes that the results of a host op bring.
 func (v *verifier) defineSizes(n *Node) error {
 	for _, t := range n.Types {
 		for _, size := range t.Shape {
-			if _, fixed := size.Const(); fixed {
-				continue
-			}
-			if size.Name() == "" || size.IsIndexed() || v.sizes[size.Name()] {
+			_, fixed := size.Const()
+			if !v.define(size) && !fixed && len(n.Blocks) == 0 {
 				return fmt.Errorf("%s gives the size %s, which is neither a number nor a new name", n.Op, size)
 			}
-			v.sizes[size.Name()] = true
+		}
+		if err := v.bound(t.Shape); err != nil {
+			return err
 		}
 	}
 	return nil
+}
+
+// define notes a size if it is a new name.
+func (v *verifier) define(size dim.Expr) bool {
+	isNew := size.Name() != "" && !size.IsIndexed() && !v.sizes[size.Name()]
+	if isNew {
+		v.sizes[size.Name()], v.defined = true, append(v.defined, size.Name())
+	}
+	return isNew
+}
+
+// nested verifies a block of an if or a loop, whose names end with it.
+func (v *verifier) nested(b *Block) error {
+	outer := len(v.defined)
+	for _, p := range b.Params {
+		for _, size := range p.Shape {
+			v.define(size)
+		}
+	}
+	err := v.block(b)
+	for _, name := range v.defined[outer:] {
+		delete(v.sizes, name)
+	}
+	v.defined = v.defined[:outer]
+	return err
 }

@@ -36,7 +36,7 @@ type Func struct {
 }
 
 // Block is a list of nodes, each after those whose results it uses. It uses no
-// value from outside.
+// value from outside, but may use named sizes.
 type Block struct {
 	Params  []*Value
 	Nodes   []*Node
@@ -66,6 +66,7 @@ type Attrs struct {
 	Types    []Type
 	Tensor   *tensor.Tensor
 	Body     *Block
+	Blocks   []*Block
 }
 
 // Type is an element type and a shape.
@@ -97,6 +98,7 @@ type Value struct {
 	elements  []dim.Expr // see Ints
 	base      *Value     // nil unless this is a view
 	broadcast bool
+	draft     *draft // that it was made in
 }
 
 // From returns the node that defines v if it applies op, or else nil.
@@ -142,7 +144,7 @@ func (b *Block) removeDead() {
 		used[v] = true
 	}
 	for i, n := range slices.Backward(b.Nodes) {
-		if len(n.Results) > 0 && n.Op != OpCall && !slices.ContainsFunc(n.Results, func(v *Value) bool { return used[v] }) {
+		if len(n.Results) > 0 && !n.Op.RunsOnHost() && !slices.ContainsFunc(n.Results, func(v *Value) bool { return used[v] }) {
 			b.Nodes[i] = nil
 			continue
 		}

@@ -215,19 +215,25 @@ func inferConcat(n *Node) ([]Type, error) {
 }
 
 func inferGather(n *Node) ([]Type, error) {
-	data, indices := n.Args[0], n.Args[1:]
+	if err := checkIndices(n.Args[0], n.Args[1:]); err != nil {
+		return nil, err
+	}
+	return one(n.Args[0].DType, n.Args[1].Shape)
+}
+
+func checkIndices(data *Value, indices []*Value) error {
 	if len(indices) == 0 || len(indices) != data.Rank() {
-		return nil, fmt.Errorf("%d indices into %s", len(indices), data.Type)
+		return fmt.Errorf("%d indices into %s", len(indices), data.Type)
 	}
 	for _, index := range indices {
 		if !index.DType.IsInteger() {
-			return nil, fmt.Errorf("an index is %s, not an integer", index.DType)
+			return fmt.Errorf("an index is %s, not an integer", index.DType)
 		}
 		if !index.Shape.Equal(indices[0].Shape) {
-			return mismatch("the shapes of the indices", indices[0], index)
+			return fmt.Errorf("the shapes of the indices differ: %s and %s", indices[0].Type, index.Type)
 		}
 	}
-	return one(data.DType, indices[0].Shape)
+	return nil
 }
 
 func inferReduce(n *Node) ([]Type, error) {
@@ -253,7 +259,12 @@ func inferReduce(n *Node) ([]Type, error) {
 	return types, nil
 }
 
-func inferDot(n *Node) ([]Type, error) { return dotType(n, n.Args[1].Type) }
+func inferDot(n *Node) ([]Type, error) {
+	if n.IsIntegerDot() {
+		return integerDotType(n, n.Args[1].Type)
+	}
+	return dotType(n, n.Args[1].Type)
+}
 
 func dotType(n *Node, y Type) ([]Type, error) {
 	x, shared := n.Args[0], n.Batch+n.Contract
@@ -290,6 +301,9 @@ func inferPackedDot(n *Node) ([]Type, error) {
 		return nil, fmt.Errorf("%s is not packed for %s columns", y.Type, n.Shape)
 	}
 	dtype := y.DType
+	if n.IsIntegerDot() {
+		return integerDotType(n, Type{dtype, slices.Concat(y.Shape[:n.Batch], y.Shape[n.Batch+1:last], n.Shape)})
+	}
 	if n.Args[0].DType == tensor.F32 && dtype.IsFloat() && dtype.Bits() < 32 {
 		dtype = tensor.F32
 	}

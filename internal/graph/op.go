@@ -75,9 +75,22 @@ const (
 	// elementwise ops. It may be applied in any order and grouping, so it
 	// should be associative and commutative, with the scalars its identity.
 	OpReduce
+	// OpScatter (data, updates, an integer index for each axis of data) is data with
+	// each update written where [OpGather] would read it, in row-major order. A
+	// Body makes what is written from the element that is there and the update.
+	OpScatter
+	// OpScan has the operands and the Body of [OpReduce], and keeps the shape: each
+	// result combines the elements up to and including its own along Axes[0].
+	// They may be grouped in any way, but keep their order.
+	OpScan
+	// OpSort (n tensors of one shape) orders them together along Axes[0], and keeps
+	// the first Shape[0] elements. Body tells whether one tuple of n scalars goes
+	// before another, and must be a strict weak order. Ties keep their order.
+	OpSort
 	// OpDot multiplies [B..., M..., K...] by [B..., K..., N...] to give
 	// [B..., M..., N...], with Batch axes B and Contract axes K. The three have
-	// one element type, not bool. Floats are summed in at least f32.
+	// one element type, not bool. Floats are summed in at least f32. If DType is
+	// i32, it is an integer dot: each operand is i8 or i16, and the result i32.
 	OpDot
 	// OpPack cuts the last axis of [B..., K..., N] into panels of Steps[0]
 	// columns, giving [B..., panels, K..., Steps[0]] with Batch axes B. Zeros
@@ -85,6 +98,8 @@ const (
 	OpPack
 	// OpPackedDot is OpDot with one axis N of size Shape[0], whose second operand
 	// is packed. That may be a narrower float, if the first and the result are f32.
+	// If an integer dot has Steps [2], each packed element is a u16 or u32 whose
+	// halves, the low one first, are neighbours along the last axis K.
 	OpPackedDot
 
 	// Effects, which happen in order.
@@ -96,6 +111,18 @@ const (
 	// OpCall (any operands) calls the import Text[0], which gives results of Types.
 	// Each of their sizes is a number, or a new name that the call defines.
 	OpCall
+	// OpMeasure reads element Axes[0] of a short list back to the host. It gives
+	// empty tensors of Types bool[above, 0] and bool[below, 0], which define how far
+	// the element is above and below zero, up to dim.MaxSize.
+	OpMeasure
+	// OpIf (bool scalar, captured...) runs Blocks[0] on the captured operands, or
+	// Blocks[1] if the scalar is false. Its results have Types, whose new names it defines.
+	OpIf
+	// OpLoop (i64 count, bool, carried..., empty stacks..., captured...) runs Blocks[0] on
+	// (i, carried..., captured...) for i from 0 to count-1, while the bool holds. The block gives
+	// (the next bool, carried..., an item for each stack). The results, which have Types as
+	// for OpIf, are the carried values and each stack's items along a new first axis.
+	OpLoop
 
 	numOps
 )
@@ -105,8 +132,10 @@ type opClass uint8
 const (
 	classOther opClass = iota
 	classElementwise
+	classCostly // elementwise too
 	classView
 	classEffect
+	classHost // an effect that the host carries out between kernels
 )
 
 // typeSet says which element types an op takes.
@@ -132,6 +161,10 @@ func elementwise(name string, arity int, takes typeSet) opInfo {
 	return opInfo{name, arity, classElementwise, takes, inferElementwise}
 }
 
+func costly(name string, arity int, takes typeSet) opInfo {
+	return opInfo{name, arity, classCostly, takes, inferElementwise}
+}
+
 var ops = [numOps]opInfo{
 	OpConstant:    {"constant", 0, classOther, anyType, inferConstant},
 	OpSize:        {"size", 0, classOther, anyType, inferSize},
@@ -139,9 +172,9 @@ var ops = [numOps]opInfo{
 	OpAdd:         elementwise("add", 2, numbers),
 	OpSub:         elementwise("sub", 2, numbers),
 	OpMul:         elementwise("mul", 2, numbers),
-	OpDiv:         elementwise("div", 2, numbers),
-	OpRem:         elementwise("rem", 2, numbers),
-	OpPow:         elementwise("pow", 2, floats),
+	OpDiv:         costly("div", 2, numbers),
+	OpRem:         costly("rem", 2, numbers),
+	OpPow:         costly("pow", 2, floats),
 	OpMin:         elementwise("min", 2, anyType),
 	OpMax:         elementwise("max", 2, anyType),
 	OpAnd:         elementwise("and", 2, bools|integers),
@@ -156,16 +189,16 @@ var ops = [numOps]opInfo{
 	OpCeil:        elementwise("ceil", 1, floats),
 	OpTrunc:       elementwise("trunc", 1, floats),
 	OpRound:       elementwise("round", 1, floats),
-	OpSqrt:        elementwise("sqrt", 1, floats),
-	OpExp:         elementwise("exp", 1, floats),
-	OpExpm1:       elementwise("expm1", 1, floats),
-	OpLog:         elementwise("log", 1, floats),
-	OpLog1p:       elementwise("log1p", 1, floats),
-	OpTanh:        elementwise("tanh", 1, floats),
-	OpErf:         elementwise("erf", 1, floats),
-	OpLogistic:    elementwise("logistic", 1, floats),
-	OpSin:         elementwise("sin", 1, floats),
-	OpCos:         elementwise("cos", 1, floats),
+	OpSqrt:        costly("sqrt", 1, floats),
+	OpExp:         costly("exp", 1, floats),
+	OpExpm1:       costly("expm1", 1, floats),
+	OpLog:         costly("log", 1, floats),
+	OpLog1p:       costly("log1p", 1, floats),
+	OpTanh:        costly("tanh", 1, floats),
+	OpErf:         costly("erf", 1, floats),
+	OpLogistic:    costly("logistic", 1, floats),
+	OpSin:         costly("sin", 1, floats),
+	OpCos:         costly("cos", 1, floats),
 	OpEq:          elementwise("eq", 2, anyType),
 	OpNe:          elementwise("ne", 2, anyType),
 	OpLt:          elementwise("lt", 2, anyType),
@@ -182,13 +215,19 @@ var ops = [numOps]opInfo{
 	OpConcat:      {"concat", -1, classOther, anyType, inferConcat},
 	OpGather:      {"gather", -1, classOther, integers, inferGather},
 	OpReduce:      {"reduce", -1, classOther, anyType, inferReduce},
+	OpScatter:     {"scatter", -1, classOther, integers, inferScatter},
+	OpScan:        {"scan", -1, classOther, anyType, inferScan},
+	OpSort:        {"sort", -1, classOther, anyType, inferSort},
 	OpDot:         {"dot", 2, classOther, numbers, inferDot},
 	OpPack:        {"pack", 1, classOther, numbers, inferPack},
 	OpPackedDot:   {"packed_dot", 2, classOther, numbers, inferPackedDot},
 	OpLoadGlobal:  {"load_global", 0, classEffect, anyType, inferLoadGlobal},
 	OpStoreGlobal: {"store_global", 1, classEffect, anyType, inferStoreGlobal},
 	OpRequire:     {"require", 0, classEffect, anyType, inferRequire},
-	OpCall:        {"call", -1, classEffect, anyType, inferCall},
+	OpCall:        {"call", -1, classHost, anyType, inferCall},
+	OpMeasure:     {"measure", 1, classHost, bools | integers, inferMeasure},
+	OpIf:          {"if", -1, classHost, anyType, inferIf},
+	OpLoop:        {"loop", -1, classHost, anyType, inferLoop},
 }
 
 // Ops lists every primitive.
@@ -206,10 +245,16 @@ func (op Op) String() string { return ops[op].name }
 func (op Op) Arity() int { return ops[op].arity }
 
 // IsElementwise reports whether each result element depends only on the operands' at the same index.
-func (op Op) IsElementwise() bool { return ops[op].class == classElementwise }
+func (op Op) IsElementwise() bool { return ops[op].class == classElementwise || op.IsCostly() }
+
+// IsCostly reports whether the op is elementwise and takes many instructions, or a slow one.
+func (op Op) IsCostly() bool { return ops[op].class == classCostly }
 
 // IsView reports whether the op only picks elements of its one operand.
 func (op Op) IsView() bool { return ops[op].class == classView }
 
 // HasEffect reports whether the op reads or changes something besides its operands.
-func (op Op) HasEffect() bool { return ops[op].class == classEffect }
+func (op Op) HasEffect() bool { return ops[op].class >= classEffect }
+
+// RunsOnHost reports whether the host carries the op out between kernels. Its results may define named sizes.
+func (op Op) RunsOnHost() bool { return ops[op].class == classHost }

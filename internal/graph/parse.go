@@ -33,9 +33,9 @@ const maxNesting = 64
 //	}
 //
 // Attributes are the fields of [Attrs] in lower case. Locations are optional, as
-// are types but for a call's. A result type may stand in for dtype= and shape=. A reduction
+// are types but for a host op's. A result type may stand in for dtype= and shape=. A reduction
 // with=add may leave out its scalar; any other body is written like a function,
-// as with=(%a: f32[], %b: f32[]) { ... }. Inputs are named after the
+// as with=(%a: f32[], %b: f32[]) { ... }, and each of Blocks likewise after block=. Inputs are named after the
 // parameters, and outputs output0, output1, ... unless return names them.
 //
 // Nodes go through [Builder.Emit], so equal ones merge and unused ones go.

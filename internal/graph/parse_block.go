@@ -81,7 +81,7 @@ func (b *blockParser) node() {
 	var types []Type
 	if b.accept(":") {
 		types = separated(b.parser, b.typ)
-		if n.Op == OpCall {
+		if n.Op.RunsOnHost() {
 			n.Types = types
 		}
 		if n.Op.namesDType() && !given["dtype"] {
@@ -127,6 +127,8 @@ func (b *blockParser) attr(n *Node) string {
 		n.Contract = b.integer()
 	case "text":
 		n.Text = enclosed(b.parser, "[", b.name, "]")
+	case "block":
+		n.Blocks = append(n.Blocks, b.function("").Block)
 	case "with":
 		b.body(n)
 	default:

@@ -206,6 +206,10 @@ func (p *printer) attrs(n *Node, indent string) {
 		p.printf(" contract=%d", n.Contract)
 	}
 	list("text", joined(n.Text, strconv.Quote))
+	for _, block := range n.Blocks {
+		p.printf(" block=")
+		p.block(block, nil, indent)
+	}
 	if op, ok := n.combiner(); ok {
 		p.printf(" with=%s", op)
 	} else if n.Body != nil {

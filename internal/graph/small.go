@@ -94,16 +94,22 @@ func operandsAt(args []*Value, position int) []dim.Expr {
 }
 
 func (v *Value) elementAt(index []dim.Expr) (dim.Expr, bool) {
-	for axis, e := range index {
-		if !e.NonNegative() || !e.Plus(1).AtMost(v.Shape[axis]) {
-			return dim.Expr{}, false
-		}
-	}
-	position, ok := v.Shape.Flatten(index).Const()
+	position, ok := v.positionOf(index)
 	if !ok {
 		return dim.Expr{}, false
 	}
 	return v.elements[position], true
+}
+
+// positionOf returns an index's place in row-major order, if that is a number and in range.
+func (v *Value) positionOf(index []dim.Expr) (int, bool) {
+	for axis, e := range index {
+		if !e.NonNegative() || !e.Plus(1).AtMost(v.Shape[axis]) {
+			return 0, false
+		}
+	}
+	position, ok := v.Shape.Flatten(index).Const()
+	return int(position), ok
 }
 
 func smallTotal(n *Node) (dim.Expr, bool) {

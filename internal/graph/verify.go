@@ -27,7 +27,7 @@ func (m *Module) Verify() error {
 			return fmt.Errorf("two functions are named %q", f.Name)
 		}
 		named[f.Name] = named[f.Name] || !f.Private
-		v := &verifier{globals, map[string]bool{}}
+		v := &verifier{globals: globals, sizes: map[string]bool{}}
 		if err := v.function(f); err != nil {
 			return fmt.Errorf("function %q: %w", f.Name, err)
 		}
@@ -37,7 +37,8 @@ func (m *Module) Verify() error {
 
 type verifier struct {
 	globals map[string]Type
-	sizes   map[string]bool // that parameters and calls have bound
+	sizes   map[string]bool // that parameters and host ops have bound
+	defined []string        // the latter, in order
 }
 
 func (v *verifier) function(f *Func) error {
@@ -120,6 +121,11 @@ func (v *verifier) node(n *Node, s *scope) error {
 	if n.Body != nil {
 		if err := v.block(n.Body); err != nil {
 			return fmt.Errorf("the body of %s: %w", n.Op, err)
+		}
+	}
+	for i, block := range n.Blocks {
+		if err := v.nested(block); err != nil {
+			return fmt.Errorf("block %d of %s: %w", i, n.Op, err)
 		}
 	}
 	types, err := infer(n)

@@ -47,7 +47,7 @@ func (b *Builder) CallImport(index int, site string, args ...Tensor) {
 	b.emit(Instr{Op: OpCallImport, Imms: []int64{int64(index)}, Tensors: args, Labels: []string{site}})
 }
 
-// Result returns a result of the latest call.
+// Result returns a result of the latest call, or what the latest control op gives.
 func (b *Builder) Result(index int) Tensor {
 	return Tensor(b.emit(Instr{Op: OpResult, Imms: []int64{int64(index)}}))
 }
@@ -84,8 +84,13 @@ func (v *verifier) driverOperands(in *Instr) error {
 	case OpResult:
 		return inRange("result", in.Imms[0], v.results)
 	case OpDrop:
-		v.tensors[in.Tensors[0]] = false
+		return v.drop(in.Tensors[0])
+	case OpIf, OpElse, OpEndIf, OpLoop, OpEndLoop:
+		return v.control(in)
 	case OpReturnTensors:
+		if len(v.open) > 0 {
+			return errors.New("an if or a loop has not ended")
+		}
 		if len(in.Tensors) != len(v.fn.Outputs) {
 			return fmt.Errorf("%d tensors for %d outputs", len(in.Tensors), len(v.fn.Outputs))
 		}

@@ -84,6 +84,12 @@ const (
 	OpResult         // Imms: result
 	OpDrop           // Tensors: one
 	OpReturnTensors  // Tensors: outputs...
+	OpMeasure        // Imms: element, sign; Tensors: list
+	OpIf             // Tensors: condition
+	OpElse           // Tensors: results...
+	OpEndIf          // Tensors: results...
+	OpLoop           // Imms: carried; Tensors: count, condition, carried..., empty stacks...
+	OpEndLoop        // Tensors: condition, carried..., items...; Labels: site
 	numOps
 )
 
@@ -140,6 +146,12 @@ var ops = [numOps]opInfo{
 	OpResult:         {name: "result", inDriver: true, result: tensorRegister, imms: exactly(1)},
 	OpDrop:           {name: "drop", inDriver: true, tensors: exactly(1)},
 	OpReturnTensors:  {name: "return_tensors", inDriver: true, tensors: atLeast(0)},
+	OpMeasure:        {name: "measure", inDriver: true, result: tensorRegister, imms: exactly(2), tensors: exactly(1)},
+	OpIf:             {name: "if", inDriver: true, tensors: exactly(1)},
+	OpElse:           {name: "else", inDriver: true, tensors: atLeast(0)},
+	OpEndIf:          {name: "end_if", inDriver: true, tensors: atLeast(0)},
+	OpLoop:           {name: "loop", inDriver: true, imms: exactly(1), tensors: atLeast(2)},
+	OpEndLoop:        {name: "end_loop", inDriver: true, tensors: atLeast(1), labels: exactly(1)},
 }
 
 // String returns the op's name in assembly text.

@@ -35,7 +35,7 @@ func (f *Function) verify(scope Scope) error {
 		return errors.New("does not end with return")
 	}
 	v := verifier{
-		fn: f, scope: scope, tensors: make([]bool, f.NumTensors),
+		fn: f, scope: scope, tensors: make([]bool, f.NumTensors), depths: make([]int, f.NumTensors),
 		ints: make([]bool, f.NumInts), buffers: make([]bool, f.NumBuffers), outputs: make([]bool, len(f.Outputs)),
 	}
 	for i := range f.Code {
@@ -79,6 +79,8 @@ type verifier struct {
 	scope                           Scope
 	ints, buffers, tensors, outputs []bool
 	results                         int // of the latest call
+	open                            []openBlock
+	depths                          []int // for each tensor register, how many blocks were open when it was set
 }
 
 func (v *verifier) instr(in *Instr) error {
@@ -100,7 +102,7 @@ func (v *verifier) instr(in *Instr) error {
 	case bufferRegister:
 		return set("register", v.buffers, int64(in.Dst))
 	case tensorRegister:
-		return set("register", v.tensors, int64(in.Dst))
+		return v.setTensor(Tensor(in.Dst))
 	}
 	return nil
 }

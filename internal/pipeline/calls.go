@@ -10,13 +10,13 @@ import (
 	"github.com/eyrie-ml/eyrie/internal/split"
 )
 
-// A driver is a function that has calls, and its number among the module's functions.
+// A driver is a function that has host ops, and its number among the module's functions.
 type driver struct {
 	*split.Driver
 	index int
 }
 
-// splitAll takes the functions that have calls out of the source, and adds their segments at its end.
+// splitAll takes the functions that have host ops out of the source, and adds their segments at its end.
 func splitAll(_ context.Context, u *unit) error {
 	var plain, segments []*graph.Func
 	for i, f := range u.source.Funcs {
@@ -29,11 +29,9 @@ func splitAll(_ context.Context, u *unit) error {
 			continue
 		}
 		u.drivers = append(u.drivers, driver{d, i})
-		for _, step := range d.Steps {
-			if step.Segment != nil {
-				u.linker.segments[step.Segment] = len(u.source.Funcs) + len(segments)
-				segments = append(segments, step.Segment)
-			}
+		for _, segment := range d.Segments() {
+			u.linker.segments[segment] = len(u.source.Funcs) + len(segments)
+			segments = append(segments, segment)
 		}
 	}
 	u.source.Funcs = slices.Concat(plain, segments)

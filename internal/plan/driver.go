@@ -9,46 +9,76 @@ import (
 	"github.com/eyrie-ml/eyrie/internal/split"
 )
 
-type driverPlanner struct {
+// A bodyPlanner writes the steps of one body.
+type bodyPlanner struct {
 	*host.Builder
 	linker    Linker
-	registers map[*graph.Value]host.Tensor
-	uses      map[*graph.Value]int // that are still to come
+	outer     *bodyPlanner
+	registers map[*graph.Value]host.Tensor // that the body has set
+	uses      map[*graph.Value]int         // that are still to come
 }
 
-// Driver returns the host program of a function that has calls.
+// Driver returns the host program of a function that has host ops.
 func Driver(d *split.Driver, linker Linker) *host.Function {
-	p := &driverPlanner{host.NewBuilder(signature(d.Func)), linker, map[*graph.Value]host.Tensor{}, map[*graph.Value]int{}}
-	for _, step := range append(slices.Clip(d.Steps), split.Step{Args: d.Func.Results}) {
-		for _, v := range step.Args {
-			p.uses[v]++
+	p := &bodyPlanner{Builder: host.NewBuilder(signature(d.Func)), linker: linker}
+	return p.ReturnTensors(p.body(d.Body, p.InputTensor)...)
+}
+
+// body writes a body inside p's, and returns its results.
+func (p *bodyPlanner) body(b split.Body, param func(int) host.Tensor) []host.Tensor {
+	p = &bodyPlanner{p.Builder, p.linker, p, map[*graph.Value]host.Tensor{}, map[*graph.Value]int{}}
+	for _, v := range reads(split.Step{Bodies: []split.Body{b}}) {
+		p.uses[v]++
+	}
+	p.receive(b.Params, param)
+	for _, step := range b.Steps {
+		p.step(step)
+		for _, v := range reads(step) {
+			p.uses[v]--
+			if r, own := p.registers[v]; own && p.uses[v] == 0 {
+				p.Drop(r)
+			}
 		}
 	}
-	p.receive(d.Func.Params, p.InputTensor)
-	for _, step := range d.Steps {
-		p.step(step)
-	}
-	return p.ReturnTensors(p.tensors(d.Func.Results)...)
+	return p.tensors(b.Results)
 }
 
-func (p *driverPlanner) step(step split.Step) {
-	args := p.tensors(step.Args)
-	if n := step.Call; n != nil {
+// reads lists each use of a value by a step and the bodies within it.
+func reads(step split.Step) []*graph.Value {
+	all := slices.Clone(step.Args)
+	for _, b := range step.Bodies {
+		for _, inner := range b.Steps {
+			all = append(all, reads(inner)...)
+		}
+		all = append(all, b.Results...)
+	}
+	return all
+}
+
+func (p *bodyPlanner) step(step split.Step) {
+	args, result := p.tensors(step.Args), p.Result
+	switch n := step.Node; {
+	case n == nil:
+		p.Call(p.linker.Function(step.Segment), args...)
+	case n.Op == graph.OpMeasure:
+		result = func(i int) host.Tensor { return p.Measure(args[0], n.Axes[0], i == 1) }
+	case n.Op == graph.OpIf:
+		p.If(args[0])
+		p.Else(p.body(step.Bodies[0], nil)...)
+		p.EndIf(p.body(step.Bodies[1], nil)...)
+	case n.Op == graph.OpLoop:
+		carried, _ := n.LoopParts()
+		p.Loop(carried, args...)
+		p.EndLoop(at(n.Loc, "loop")[0], p.body(step.Bodies[0], p.Result)...)
+	default:
 		sig := host.Signature{Name: n.Text[0], Inputs: importParams(n.Args), Outputs: importParams(n.Results)}
 		p.CallImport(p.linker.Import(sig), at(n.Loc, fmt.Sprintf("import %q", sig.Name))[0], args...)
-	} else {
-		p.Call(p.linker.Function(step.Segment), args...)
 	}
-	p.receive(step.Results, p.Result)
-	for i, v := range step.Args {
-		if p.uses[v]--; p.uses[v] == 0 {
-			p.Drop(args[i])
-		}
-	}
+	p.receive(step.Results, result)
 }
 
 // receive puts in registers those of the values that are used.
-func (p *driverPlanner) receive(values []*graph.Value, get func(int) host.Tensor) {
+func (p *bodyPlanner) receive(values []*graph.Value, get func(int) host.Tensor) {
 	for i, v := range values {
 		if p.uses[v] > 0 {
 			p.registers[v] = get(i)
@@ -56,16 +86,23 @@ func (p *driverPlanner) receive(values []*graph.Value, get func(int) host.Tensor
 	}
 }
 
-func (p *driverPlanner) tensors(values []*graph.Value) []host.Tensor {
+func (p *bodyPlanner) tensors(values []*graph.Value) []host.Tensor {
 	list := make([]host.Tensor, len(values))
 	for i, v := range values {
-		if _, ok := p.registers[v]; !ok {
-			t := v.Node.Tensor
-			p.registers[v] = p.ConstantTensor(p.linker.Constant(t), t.DType(), t.Shape())
-		}
-		list[i] = p.registers[v]
+		list[i] = p.register(v)
 	}
 	return list
+}
+
+func (p *bodyPlanner) register(v *graph.Value) host.Tensor {
+	for scope := p; scope != nil; scope = scope.outer {
+		if r, ok := scope.registers[v]; ok {
+			return r
+		}
+	}
+	t := v.Node.Tensor
+	p.registers[v] = p.ConstantTensor(p.linker.Constant(t), t.DType(), t.Shape())
+	return p.registers[v]
 }
 
 // importParams leaves out the names of sizes, so that calls which differ only in those share an import.

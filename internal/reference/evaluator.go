@@ -77,7 +77,7 @@ func (c *call) failf(format string, args ...any) {
 // that says so in the model's terms may follow the node.
 func (c *call) misfit(format string, args ...any) {
 	for _, n := range c.rest {
-		if n.Op == graph.OpCall { // later sizes may not be known yet
+		if n.Op.RunsOnHost() { // later sizes may not be known yet
 			break
 		}
 		if n.Op == graph.OpRequire {
@@ -190,14 +190,25 @@ func (c *call) step(n *graph.Node, args []*tensor.Tensor) []*tensor.Tensor {
 		return nil
 	case graph.OpCall:
 		return c.callImport(n, args)
+	case graph.OpMeasure:
+		return c.bindAll(n.Results, c.measure(args[0], n.Axes[0]))
+	case graph.OpIf:
+		return c.bindAll(n.Results, c.runNested(n.Blocks[1-args[0].Int(0)], args[1:]))
+	case graph.OpLoop:
+		return c.bindAll(n.Results, c.loop(n, args))
 	}
 	results := make([]*tensor.Tensor, len(n.Results))
 	for i, v := range n.Results {
 		results[i] = c.zeros(v.DType, c.ints(v.Shape)...)
 	}
-	if n.Op == graph.OpReduce {
+	switch n.Op {
+	case graph.OpReduce:
 		c.reduce(n, results, args)
-	} else {
+	case graph.OpScan:
+		c.scan(n, results, args)
+	case graph.OpSort:
+		c.sort(n, results, args)
+	default:
 		c.compute(n, results[0], args)
 	}
 	return results
@@ -230,12 +241,14 @@ func (c *call) compute(n *graph.Node, out *tensor.Tensor, args []*tensor.Tensor)
 		}
 	case graph.OpGather:
 		c.gather(out, args[0], args[1:])
+	case graph.OpScatter:
+		c.scatter(n, out, args[0], args[1], args[2:])
 	case graph.OpDot:
 		dot(n, out, args[0], args[1])
 	case graph.OpPack:
 		pack(n, out, args[0])
 	case graph.OpPackedDot:
-		dot(n, out, args[0], c.unpack(n, args[1]))
+		dot(n, out, args[0], c.splitWords(n, c.unpack(n, args[1])))
 	default:
 		apply := elementwise(n.Op, out, args)
 		for i := range out.Len() {

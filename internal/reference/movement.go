@@ -103,19 +103,23 @@ func (c *call) place(out, x *tensor.Tensor, corner []int) {
 
 func (c *call) gather(out, data *tensor.Tensor, indices []*tensor.Tensor) {
 	for i := range out.Len() {
-		position := 0
-		for axis, along := range indices {
-			index, size := along.Int(i), int64(data.Dim(axis))
-			if along.DType().IsUnsigned() && index < 0 {
-				c.failf("index %d is out of range for an axis of size %d", uint64(index), size)
-			}
-			if index < -size || index >= size {
-				c.failf("index %d is out of range for an axis of size %d", index, size)
-			}
-			position = position*int(size) + int((index+size)%size)
-		}
-		out.SetBits(i, data.Bits(position))
+		out.SetBits(i, data.Bits(c.position(data, indices, i)))
 	}
+}
+
+// position returns the element of data that element i of the indices chooses.
+func (c *call) position(data *tensor.Tensor, indices []*tensor.Tensor, i int) (position int) {
+	for axis, along := range indices {
+		index, size := along.Int(i), int64(data.Dim(axis))
+		if along.DType().IsUnsigned() && index < 0 {
+			c.failf("index %d is out of range for an axis of size %d", uint64(index), size)
+		}
+		if index < -size || index >= size {
+			c.failf("index %d is out of range for an axis of size %d", index, size)
+		}
+		position = position*int(size) + int((index+size)%size)
+	}
+	return position
 }
 
 // eachPacked visits each element of a tensor of shape plain, with its position once packed.

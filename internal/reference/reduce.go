@@ -20,13 +20,9 @@ func (c *call) reduce(n *graph.Node, outs, args []*tensor.Tensor) {
 	combine := c.scalarFunc(n.Body)
 	operands := make([]uint64, 2*count) // the totals, then the next elements
 	kept.each(func(i, start int) {
-		for k, initial := range args[count:] {
-			operands[k] = initial.Bits(0)
-		}
+		readTuple(operands, args[count:], 0)
 		reduced.each(func(_, offset int) {
-			for k, x := range args[:count] {
-				operands[count+k] = x.Bits(start + offset)
-			}
+			readTuple(operands[count:], args[:count], start+offset)
 			combine(operands)
 		})
 		for k, out := range outs {

@@ -11,6 +11,7 @@ import (
 // A segment is a private function that is being written.
 type segment struct {
 	whole   *splitter
+	name    string
 	builder *graph.Builder
 	local   map[*graph.Value]*graph.Value // its own value for each of the function's
 	sizes   []dim.Expr                    // all that it mentions
@@ -20,7 +21,8 @@ type segment struct {
 }
 
 func newSegment(whole *splitter) *segment {
-	return &segment{whole: whole, builder: graph.NewBuilder(), local: map[*graph.Value]*graph.Value{}}
+	whole.segments++
+	return &segment{whole: whole, name: whole.name + "#" + strconv.Itoa(whole.segments-1), builder: graph.NewBuilder(), local: map[*graph.Value]*graph.Value{}}
 }
 
 func (g *segment) add(n *graph.Node) {
@@ -33,7 +35,7 @@ func (g *segment) add(n *graph.Node) {
 }
 
 func (g *segment) use(v *graph.Value) *graph.Value {
-	switch {
+	switch v = g.whole.outermost(v); {
 	case g.local[v] != nil:
 	case g.whole.copied[v] > 0:
 		g.add(v.Node)
@@ -74,17 +76,20 @@ func (g *segment) bindSizes() {
 	}
 }
 
-func (g *segment) finish(name string) (Step, error) {
+func (g *segment) finish() Step {
 	g.bindSizes()
-	f := &graph.Func{Name: name, Private: true, Inputs: names(g.args), Outputs: names(g.results)}
+	f := &graph.Func{Name: g.name, Private: true, Inputs: names(g.args), Outputs: names(g.results)}
 	f.Block = g.builder.Finish(g.useAll(g.results)...)
-	return Step{Segment: f, Args: g.args, Results: g.results}, f.Rewrite((*graph.Builder).Copy) // which numbers the parameters first
+	if err := f.Rewrite((*graph.Builder).Copy); err != nil { // which numbers the parameters first
+		panic(err)
+	}
+	return Step{Segment: f, Args: g.args, Results: g.results}
 }
 
 func names(values []*graph.Value) []string {
 	all := make([]string, len(values))
-	for i, v := range values {
-		all[i] = "v" + strconv.Itoa(v.ID)
+	for i := range values {
+		all[i] = "v" + strconv.Itoa(i)
 	}
 	return all
 }

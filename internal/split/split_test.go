@@ -44,7 +44,7 @@ func TestSegments(t *testing.T) {
 		if step.Segment != nil {
 			got.WriteString(step.Segment.String())
 		} else {
-			got.WriteString(step.Call.Text[0] + "\n")
+			got.WriteString(step.Node.Text[0] + "\n")
 		}
 	}
 	const want = `private func "main#0"(%v0: f32[n]) {
@@ -52,17 +52,17 @@ func TestSegments(t *testing.T) {
   %1 = constant 1xf32=1
   %2 = broadcast %1 axes=[0] : f32[2*n]
   %3 = add %0, %2 : f32[2*n]
-  return v6=%3, v4=%0
+  return v0=%3, v1=%0
 }
 show
 read
-private func "main#2"(%v1: f32[m], %v4: f32[2*n], %v7: f32[k], %v0: f32[n]) {
-  %0 = neg %v1 : f32[m]
+private func "main#2"(%v0: f32[m], %v1: f32[2*n], %v2: f32[k], %v3: f32[n]) {
+  %0 = neg %v0 : f32[m]
   require offsets=[k-1] text=["nothing was read"]
   %1 = constant 1xf32=1
   %2 = broadcast %1 axes=[0] : f32[2*n]
-  %3 = mul %v4, %2 : f32[2*n]
-  return v8=%3, v5=%0
+  %3 = mul %v1, %2 : f32[2*n]
+  return v0=%3, v1=%0
 }
 `
 	if got.String() != want {

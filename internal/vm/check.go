@@ -106,13 +106,16 @@ func (c *checker) checkInputs(inputs []*tensor.Tensor, sizes []int64) error {
 }
 
 // completeOutputs checks the outputs, and allocates those that are nil.
-func (c *checker) completeOutputs(outputs []*tensor.Tensor, shapes [][]int) error {
+func (c *checker) completeOutputs(outputs []*tensor.Tensor, shapes [][]int, from *spares) error {
 	if err := c.countOutputs(outputs); err != nil {
 		return err
 	}
 	for i, t := range outputs {
 		p := &c.Outputs[i]
 		if t == nil {
+			if outputs[i] = from.take(p.DType, shapes[i]); outputs[i] != nil {
+				continue
+			}
 			var err error
 			if outputs[i], err = newOutput(p, shapes[i]); err != nil {
 				return err

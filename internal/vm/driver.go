@@ -7,7 +7,6 @@ import (
 	"slices"
 
 	"github.com/eyrie-ml/eyrie/internal/host"
-	"github.com/eyrie-ml/eyrie/internal/module"
 	"github.com/eyrie-ml/eyrie/tensor"
 )
 
@@ -17,22 +16,23 @@ type task struct {
 	state   *State
 	arena   *arena   // nil if each function uses its own
 	journal *journal // nil if nothing can fail once globals are written
+	spares  *spares  // nil if outputs are always new
 }
 
-// A register holds a tensor of a driver.
-type register struct {
-	tensor *tensor.Tensor
-	owned  bool // made for this call by a module, so the caller may have it without a copy
-}
-
-// A driver is one run of a driver's program.
+// A driver runs a driver's program. Its frame keeps it, so that a warm call allocates nothing.
 type driver struct {
 	*Function
 	task
+	pc        int
 	inputs    []*tensor.Tensor
-	registers []register
-	results   []*tensor.Tensor // of the latest call
-	owned     bool             // whether those are
+	registers []*value
+	results   []*value // of the latest call or control op
+	loops     []loop
+
+	values     store
+	ownJournal journal
+	args, outs []*tensor.Tensor
+	gathered   []*value
 }
 
 // drive runs a driver whose inputs are checked. It takes back its changes to the state unless it succeeds.
@@ -43,91 +43,157 @@ func (f *Function) drive(ctx context.Context, t task, fr *frame, inputs, outputs
 	if fr.spans, err = f.checker.checkOverlap(inputs, outputs, fr.spans[:0]); err != nil {
 		return badInput(err)
 	}
-	succeeded := false
-	if t.journal == nil {
-		t.arena, t.journal = &fr.arena, &journal{}
-		defer func() { // also when a Go function panics
-			if !succeeded {
-				err = errors.Join(err, t.journal.undo())
-			}
-		}()
+	d, succeeded := &fr.driver, false
+	if t.spares = &d.values.spares; t.journal == nil {
+		t.arena, t.journal = &fr.arena, &d.ownJournal
 	}
-	d := driver{Function: f, task: t, inputs: inputs, registers: make([]register, f.def.NumTensors)}
+	defer func() { // also when a Go function panics
+		if !succeeded {
+			err = errors.Join(err, d.ownJournal.undo())
+		}
+		d.reset()
+	}()
+	d.Function, d.task, d.inputs, d.registers = f, t, inputs, resized(d.registers, f.def.NumTensors)
 	err = d.interpretAll(ctx, outputs)
 	succeeded = err == nil
 	return err
 }
 
-func (d *driver) interpretAll(ctx context.Context, outputs []*tensor.Tensor) error {
-	for pc := 0; ; pc++ {
-		switch in := &d.def.Code[pc]; in.Op {
+// resized returns n zero elements, in s's memory if they fit.
+func resized[T any](s []T, n int) []T {
+	s = slices.Grow(s[:0], n)[:n]
+	clear(s)
+	return s
+}
+
+// reset lets go of the caller's tensors and state, which must not outlive the call.
+func (d *driver) reset() {
+	d.values.release(d.registers...)
+	d.give()
+	d.values.spares.age()
+	clear(d.args[:cap(d.args)])
+	clear(d.outs[:cap(d.outs)])
+	clear(d.loops[:cap(d.loops)])
+	d.task, d.inputs, d.loops, d.ownJournal = task{}, nil, d.loops[:0], journal{}
+}
+
+func (d *driver) interpretAll(ctx context.Context, outputs []*tensor.Tensor) (err error) {
+	for d.pc = 0; err == nil; d.pc++ {
+		switch in := &d.def.Code[d.pc]; in.Op {
 		case host.OpInputTensor:
-			d.registers[in.Dst] = register{tensor: d.inputs[in.Imms[0]]}
+			d.set(in, d.values.hold(d.inputs[in.Imms[0]], borrowed))
 		case host.OpConstantTensor:
-			d.registers[in.Dst] = register{tensor: d.constants[in]}
+			d.set(in, d.values.hold(d.constants[d.pc], constant))
 		case host.OpResult:
-			d.registers[in.Dst] = register{d.results[in.Imms[0]], d.owned}
+			d.set(in, d.results[in.Imms[0]])
 		case host.OpDrop:
-			d.registers[in.Tensors[0]] = register{}
+			d.values.release(d.registers[in.Tensors[0]])
+			d.registers[in.Tensors[0]] = nil
 		case host.OpCall, host.OpCallImport:
-			if err := d.call(ctx, in); err != nil {
-				return err
-			}
+			err = d.call(ctx, in)
+		case host.OpMeasure:
+			err = d.measure(in)
+		case host.OpIf, host.OpElse, host.OpEndIf:
+			err = d.branch(in)
+		case host.OpLoop:
+			err = d.enterLoop(in)
+		case host.OpEndLoop:
+			err = d.repeat(ctx, in)
 		case host.OpReturnTensors:
-			return d.deliver(in.Tensors, outputs)
+			return d.deliver(d.operands(in), outputs)
 		}
 	}
+	return err
+}
+
+func (d *driver) set(in *host.Instr, v *value) {
+	v.holders++
+	d.values.release(d.registers[in.Dst])
+	d.registers[in.Dst] = v
+}
+
+// give makes values the results that the next instructions may read.
+func (d *driver) give(values ...*value) {
+	for _, v := range values {
+		v.holders++
+	}
+	d.values.release(d.results...)
+	d.results = append(d.results[:0], values...)
+}
+
+// operands returns a list that holds until the next instruction.
+func (d *driver) operands(in *host.Instr) []*value {
+	d.gathered = d.gathered[:0]
+	for _, r := range in.Tensors {
+		d.gathered = append(d.gathered, d.registers[r])
+	}
+	return d.gathered
+}
+
+func (d *driver) tensors(values []*value) []*tensor.Tensor {
+	d.args = d.args[:0]
+	for _, v := range values {
+		d.args = append(d.args, v.tensor)
+	}
+	return d.args
 }
 
 func (d *driver) call(ctx context.Context, in *host.Instr) (err error) {
 	if err := ctx.Err(); err != nil {
 		return err
 	}
-	args, callee := d.tensors(in.Tensors), d.callee(in)
-	if d.owned = callee != nil; d.owned {
-		d.results = make([]*tensor.Tensor, len(callee.def.Outputs))
-		err = callee.run(ctx, d.task, args, d.results)
+	d.give()
+	args, callee := d.operands(in), d.callee(in)
+	if callee == nil || callee.def.IsDriver() {
+		for _, v := range args {
+			v.expose()
+		}
+	}
+	var results []*tensor.Tensor
+	origin := borrowed
+	if callee != nil {
+		d.outs, origin = resized(d.outs, len(callee.def.Outputs)), owned
+		results, err = d.outs, callee.run(ctx, d.task, d.tensors(args), d.outs)
 	} else {
-		d.results, err = d.program.imports[in.Imms[0]].goFunc(ctx, args)
+		results, err = d.program.imports[in.Imms[0]].goFunc(ctx, slices.Clone(d.tensors(args)))
 	}
-	if in.Op == host.OpCall {
-		return err
-	}
-	if err == nil {
-		err = checkResults(d.program.module.Imports[in.Imms[0]].Outputs, d.results)
+	if in.Op == host.OpCallImport {
+		if err == nil {
+			err = checkResults(d.program.module.Imports[in.Imms[0]].Outputs, results)
+		}
+		if err != nil {
+			err = fmt.Errorf("%s: %w", in.Labels[0], err)
+		}
 	}
 	if err != nil {
-		return fmt.Errorf("%s: %w", in.Labels[0], err)
+		return err
 	}
+	d.gathered = d.gathered[:0]
+	for _, t := range results {
+		d.gathered = append(d.gathered, d.values.hold(t, origin))
+	}
+	d.give(d.gathered...)
 	return nil
 }
 
-func (d *driver) tensors(registers []host.Tensor) []*tensor.Tensor {
-	list := make([]*tensor.Tensor, len(registers))
-	for i, r := range registers {
-		list[i] = d.registers[r].tensor
-	}
-	return list
-}
-
-func (d *driver) deliver(registers []host.Tensor, outputs []*tensor.Tensor) error {
-	results := d.tensors(registers)
+func (d *driver) deliver(values []*value, outputs []*tensor.Tensor) error {
+	results := d.tensors(values)
 	if err := checkResults(d.def.Outputs, results); err != nil {
-		return module.Mark(module.ErrBad, fmt.Errorf("invalid module: function %q: %w", d.def.Name, err))
+		return d.invalid(d.pc, "%v", err)
 	}
 	for i, t := range results {
-		if outputs[i] != nil && !hasShape(outputs[i], t.Shape()) {
+		if outputs[i] != nil && !sameShape(outputs[i], t) {
 			return badInput(mismatch("output", fixedParam(d.def.Outputs[i].Name, t.DType(), t.Shape()), outputs[i]))
 		}
 	}
-	for i, t := range results {
-		switch r := &d.registers[registers[i]]; {
+	for i, v := range values {
+		switch {
 		case outputs[i] != nil:
-			copy(outputs[i].Bytes(), t.Bytes())
-		case r.owned:
-			outputs[i], r.owned = t, false
+			copy(outputs[i].Bytes(), v.tensor.Bytes())
+		case v.origin == owned:
+			outputs[i], v.origin = v.tensor, borrowed
 		default:
-			outputs[i] = t.Clone()
+			outputs[i] = v.tensor.Clone()
 		}
 	}
 	return nil
@@ -147,7 +213,15 @@ func checkResults(want []host.Param, results []*tensor.Tensor) error {
 
 // fits reports whether t has the type of p, whatever p's named sizes are.
 func fits(p host.Param, t *tensor.Tensor) bool {
-	return t != nil && p.Fits(fixedParam("", t.DType(), t.Shape()))
+	if t == nil || t.DType() != p.DType || t.Rank() != len(p.Dims) {
+		return false
+	}
+	for axis, d := range p.Dims {
+		if d.IsFixed() && d.Size != int64(t.Dim(axis)) {
+			return false
+		}
+	}
+	return true
 }
 
 // checkOpenOutputs checks what can be known about a driver's outputs before it runs.

@@ -25,10 +25,11 @@ type Function struct {
 	program   *program
 	def       *host.Function
 	checker   checker
-	globals   []int                          // those of its program that it names
-	stateful  bool                           // whether it or a function that it calls has any
-	constants map[*host.Instr]*tensor.Tensor // of a driver
-	profile   *profile                       // nil unless profiling
+	globals   []int            // those of its program that it names
+	stateful  bool             // whether it or a function that it calls has any
+	constants []*tensor.Tensor // of a driver, by instruction
+	partners  []int            // of a driver; see host.Function.Partners
+	profile   *profile         // nil unless profiling
 	frames    freelist.List[frame]
 
 	mu    sync.RWMutex
@@ -37,13 +38,14 @@ type Function struct {
 
 // A frame is what one call needs, kept for the next.
 type frame struct {
-	plan  *plan   // of the latest call
-	sizes []int64 // the call's named sizes
-	key   []byte
-	table []hal.Memory
-	arena arena
-	spans []span
-	times []time.Duration
+	plan   *plan   // of the latest call
+	sizes  []int64 // the call's named sizes
+	key    []byte
+	table  []hal.Memory
+	arena  arena
+	spans  []span
+	times  []time.Duration
+	driver driver
 }
 
 func newFunction(in *Instance, p *program, def *host.Function, profiling bool) *Function {
@@ -148,7 +150,7 @@ func (f *Function) NewOutputs(inputs []*tensor.Tensor) ([]*tensor.Tensor, error)
 	if f.def.IsDriver() {
 		err = f.checker.allocateFixed(outputs)
 	} else {
-		err = f.checker.completeOutputs(outputs, fr.plan.shapes)
+		err = f.checker.completeOutputs(outputs, fr.plan.shapes, nil)
 	}
 	if err != nil {
 		return nil, badInput(err)
@@ -184,11 +186,13 @@ func (f *Function) run(ctx context.Context, t task, inputs, outputs []*tensor.Te
 	if f.def.IsDriver() {
 		return f.drive(ctx, t, fr, inputs, outputs)
 	}
-	if err := f.checker.completeOutputs(outputs, fr.plan.shapes); err != nil {
+	if err := f.checker.completeOutputs(outputs, fr.plan.shapes, t.spares); err != nil {
 		return badInput(err)
 	}
-	if fr.spans, err = f.checker.checkOverlap(inputs, outputs, fr.spans[:0]); err != nil {
-		return badInput(err)
+	if !f.def.Private {
+		if fr.spans, err = f.checker.checkOverlap(inputs, outputs, fr.spans[:0]); err != nil {
+			return badInput(err)
+		}
 	}
 	if err := f.bind(fr, t, inputs, outputs); err != nil {
 		return err

@@ -116,8 +116,12 @@ func (it *interpreter) step(in *host.Instr) (err error) {
 
 // invalid reports a fault of the program, and not of its inputs.
 func (it *interpreter) invalid(format string, args ...any) error {
+	return it.Function.invalid(it.pc, format, args...)
+}
+
+func (f *Function) invalid(pc int, format string, args ...any) error {
 	return module.Mark(module.ErrBad, fmt.Errorf("invalid module: function %q, instruction %d (%v): %s",
-		it.def.Name, it.pc, &it.def.Code[it.pc], fmt.Sprintf(format, args...)))
+		f.def.Name, pc, &f.def.Code[pc], fmt.Sprintf(format, args...)))
 }
 
 func gather[T any, R host.Int | host.Buffer](values []T, registers []R) []T {

@@ -7,7 +7,6 @@ import (
 	"slices"
 
 	"github.com/eyrie-ml/eyrie/internal/host"
-	"github.com/eyrie-ml/eyrie/internal/module"
 	"github.com/eyrie-ml/eyrie/tensor"
 )
 
@@ -112,39 +111,21 @@ func matchImport(want, have *host.Signature) error {
 }
 
 // prepareDriver makes the tensors of a driver's constants, and finds what it calls.
-// A constant that a Go function may see, and so keep, is copied to the heap,
-// because the module's own memory goes away with the module.
-func (f *Function) prepareDriver() error {
-	f.constants = map[*host.Instr]*tensor.Tensor{}
-	inPlace := map[host.Tensor]*host.Instr{} // registers that hold the module's memory
+func (f *Function) prepareDriver() (err error) {
+	f.constants, f.partners = make([]*tensor.Tensor, len(f.def.Code)), f.def.Partners()
 	for i := range f.def.Code {
 		in := &f.def.Code[i]
 		if in.Op == host.OpConstantTensor {
 			index, dtype, shape := in.ConstantTensor()
-			t, err := tensor.FromBytes(dtype, f.program.module.Constants[index], shape...)
-			if err != nil {
-				return module.Mark(module.ErrBad, fmt.Errorf("invalid module: function %q, instruction %d: %w", f.def.Name, i, err))
+			if f.constants[i], err = tensor.FromBytes(dtype, f.program.module.Constants[index], shape...); err != nil {
+				return f.invalid(i, "%v", err)
 			}
-			f.constants[in], inPlace[host.Tensor(in.Dst)] = t, in
 		}
-		callee := f.callee(in)
-		if callee != nil {
+		if callee := f.callee(in); callee != nil {
 			f.stateful = f.stateful || callee.stateful
-		}
-		if in.Op == host.OpCallImport && (callee == nil || callee.def.IsDriver()) {
-			f.cloneConstants(in.Tensors, inPlace)
 		}
 	}
 	return nil
-}
-
-func (f *Function) cloneConstants(args []host.Tensor, inPlace map[host.Tensor]*host.Instr) {
-	for _, r := range args {
-		if in := inPlace[r]; in != nil {
-			f.constants[in] = f.constants[in].Clone()
-			delete(inPlace, r)
-		}
-	}
 }
 
 // callee returns the function that an instruction calls, or nil if it calls none of a module.

@@ -1,0 +1,126 @@
+package vm
+
+import (
+	"slices"
+
+	"github.com/eyrie-ml/eyrie/tensor"
+)
+
+// An origin says whose memory a tensor is.
+type origin uint8
+
+const (
+	borrowed origin = iota // someone outside has it
+	constant               // the module's, which goes away with the module
+	owned                  // made for this call, so it may be handed out or used again
+)
+
+// A value is a tensor of a driver, which several registers may hold.
+type value struct {
+	tensor  *tensor.Tensor
+	origin  origin
+	holders int
+}
+
+// expose makes the tensor safe for a Go function to keep.
+func (v *value) expose() {
+	if v.origin == constant {
+		v.tensor = v.tensor.Clone()
+	}
+	v.origin = borrowed
+}
+
+// A store makes a driver's values, and takes them back when nothing holds them.
+type store struct {
+	free   []*value
+	spares spares
+}
+
+func (s *store) hold(t *tensor.Tensor, from origin) *value {
+	if len(s.free) == 0 {
+		return &value{tensor: t, origin: from}
+	}
+	v := s.free[len(s.free)-1]
+	*v, s.free = value{tensor: t, origin: from}, s.free[:len(s.free)-1]
+	return v
+}
+
+// release counts one holder less for each value that is not nil.
+func (s *store) release(values ...*value) {
+	for _, v := range values {
+		if v == nil {
+			continue
+		}
+		if v.holders--; v.holders == 0 {
+			if v.origin == owned {
+				s.spares.put(v.tensor)
+			}
+			v.tensor, s.free = nil, append(s.free, v)
+		}
+	}
+}
+
+// make returns an owned value whose elements are undefined.
+func (s *store) make(dtype tensor.DType, shape ...int) (v *value, err error) {
+	t := s.spares.take(dtype, shape)
+	if t == nil {
+		t, err = tensor.New(dtype, slices.Clone(shape)...) // the copy keeps shape off the heap
+	}
+	return s.hold(t, owned), err
+}
+
+// Bounds on the spares, for a loop whose sizes change with each step.
+const (
+	maxSpares     = 256
+	maxSpareBytes = 256 << 20
+)
+
+// spares are tensors that a driver has finished with, the oldest first. A nil one has none.
+type spares struct {
+	tensors []*tensor.Tensor
+	bytes   int
+	stale   int // how many the current call has not used
+}
+
+func (s *spares) put(t *tensor.Tensor) {
+	s.tensors, s.bytes = append(s.tensors, t), s.bytes+len(t.Bytes())
+	for len(s.tensors) > maxSpares || s.bytes > maxSpareBytes {
+		s.remove(0)
+	}
+}
+
+func (s *spares) take(dtype tensor.DType, shape []int) *tensor.Tensor {
+	if s != nil {
+		for i, t := range slices.Backward(s.tensors) {
+			if t.DType() == dtype && hasShape(t, shape) {
+				s.remove(i)
+				return t
+			}
+		}
+	}
+	return nil
+}
+
+func (s *spares) remove(i int) {
+	if i < s.stale {
+		s.stale--
+	}
+	s.bytes -= len(s.tensors[i].Bytes())
+	s.tensors = slices.Delete(s.tensors, i, i+1)
+}
+
+// age ends a call, and drops what it did not use.
+func (s *spares) age() {
+	for s.stale > 0 {
+		s.remove(s.stale - 1)
+	}
+	s.stale = len(s.tensors)
+}
+
+func sameShape(t, u *tensor.Tensor) bool {
+	same := t.Rank() == u.Rank()
+	for axis := 0; same && axis < t.Rank(); axis++ {
+		same = t.Dim(axis) == u.Dim(axis)
+	}
+	return same
+}
