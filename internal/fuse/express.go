@@ -28,6 +28,7 @@ type expresser struct {
 	*grouping
 	draft
 	lookups int
+	limits  limits
 }
 
 // site is an index, with the values already expressed at it.
@@ -39,7 +40,7 @@ type site struct {
 func at(index []dim.Expr) site { return site{index, map[*graph.Value]*Expr{}} }
 
 func (g *grouping) express(j *job) draft {
-	x := &expresser{grouping: g, draft: draft{Stage: &Stage{Axes: j.homes[0].shape.Vars("i")}, job: j}}
+	x := &expresser{grouping: g, limits: limits{}, draft: draft{Stage: &Stage{Axes: j.homes[0].shape.Vars("i")}, job: j}}
 	index := dim.Index(x.Axes)
 	here := at(index)
 	if j.border != nil {
@@ -77,18 +78,30 @@ func (x *expresser) root(n *graph.Node, index []dim.Expr) *Root {
 		}
 	case graph.OpPackedDot:
 		packed := n.Args[1]
-		r.Sum = first.Shape[last:].Vars("k")
+		r.Sum = packed.Shape[n.Batch+1 : packed.Rank()-1].Vars("k")
 		r.Panel, r.Column = dim.Var("panel", packed.Shape[n.Batch]), dim.Var("column", packed.Shape[packed.Rank()-1])
 		sum := dim.Index(r.Sum)
+		term := func(i int) *Expr { return x.value(first, at(slices.Concat(index[:last], termIndex(n, sum, i)))) }
 		r.Args = []*Expr{
-			x.value(first, at(slices.Concat(index[:last], sum))),
+			term(0),
 			x.value(packed, at(slices.Concat(index[:n.Batch], []dim.Expr{r.Panel}, sum, []dim.Expr{r.Column}))),
+		}
+		for i := 1; i < n.WordTerms(); i++ {
+			r.Args = append(r.Args, term(i))
 		}
 	default:
 		r.Panel, r.Column = index[n.Batch], dim.Var("column", first.Shape[first.Rank()-1])
 		r.Args = []*Expr{x.value(first, at(slices.Concat(index[:n.Batch], index[n.Batch+1:last], []dim.Expr{r.Column})))}
 	}
 	return r
+}
+
+// termIndex returns the index along a dot's axes K of one of the terms that a packed element holds.
+func termIndex(dot *graph.Node, sum []dim.Expr, term int) []dim.Expr {
+	if last := len(sum) - 1; last >= 0 {
+		return append(slices.Clone(sum[:last]), sum[last].Times(int64(dot.WordTerms())).Plus(int64(term)))
+	}
+	return sum
 }
 
 func (x *expresser) value(v *graph.Value, s site) *Expr {
@@ -140,12 +153,17 @@ func (x *expresser) gather(n *graph.Node, s site, found []dim.Expr) *Expr {
 	if index.DType == tensor.U64 { // or its upper half would count from the end
 		index = &Expr{Kind: Apply, DType: tensor.U64, Op: graph.OpMin, Args: []*Expr{index, {DType: tensor.U64, Bits: math.MaxInt64}}}
 	}
-	if index.DType != tensor.I64 {
-		index = &Expr{Kind: Apply, DType: tensor.I64, Op: graph.OpConvert, Args: []*Expr{index}}
+	if index.Kind == Apply && index.Op == graph.OpConvert && index.DType == tensor.I64 {
+		if from := index.Args[0]; from.DType.IsInteger() && from.DType.Bits() <= 32 { // narrow lanes are more
+			index = from
+		}
 	}
 	x.lookups++
-	checked := dim.Var("g"+strconv.Itoa(x.lookups), size)
-	return &Expr{Kind: Lookup, DType: data.DType, Index: checked, Loc: n.Loc, Args: []*Expr{index, x.gather(n, s, append(found, checked))}}
+	checked, limits := dim.Var("g"+strconv.Itoa(x.lookups), size), x.limits.of(index)
+	return &Expr{
+		Kind: Lookup, DType: data.DType, Index: checked, Loc: n.Loc, Args: []*Expr{index, x.gather(n, s, append(found, checked))},
+		InRange: limits.low >= 0 && limits.high < math.MaxInt64 && dim.Const(limits.high+1).AtMost(size),
+	}
 }
 
 func knownIndex(e *Expr) (dim.Expr, bool) {

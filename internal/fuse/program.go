@@ -85,7 +85,8 @@ type Root struct {
 	// Args are the node's operands. A packed dot's first does not depend on the
 	// stage's last axis. Its second is read at Panel and Column, which is the
 	// position in the panel. A pack's is read at Column, along its last axis,
-	// which the stage's last axis counts within Panel.
+	// which the stage's last axis counts within Panel. If a packed element holds
+	// several terms, the first operand at the later ones follows.
 	Args          []*Expr
 	Panel, Column dim.Expr
 }
@@ -100,7 +101,7 @@ const (
 	Index                   // the value of Index
 	Apply                   // the elementwise Op of Args
 	Result                  // the root's result number Bits
-	// Lookup is Args[1], with the variable Index standing for Args[0], an i64
+	// Lookup is Args[1], with the variable Index standing for Args[0], an integer
 	// that counts from the end if negative. If out of range it fails, at Loc.
 	Lookup
 )
@@ -115,4 +116,6 @@ type Expr struct {
 	From  Access
 	Index dim.Expr
 	Loc   graph.Loc
+	// InRange says that a lookup's index is never negative or too large.
+	InRange bool
 }

@@ -27,10 +27,19 @@ func (b *Builder) Interleave(n int, piece func(i int)) {
 	for block.Instrs = block.Instrs[:bounds[0]]; len(waiting) > 0; {
 		for i, rest := range pieces {
 			// A piece may share a value with an earlier one.
-			if len(rest) > 0 && !slices.ContainsFunc(rest[0].Args, func(v *Value) bool { return waiting[v.Def] }) {
-				delete(waiting, rest[0])
-				block.Instrs, pieces[i] = append(block.Instrs, rest[0]), rest[1:]
+			for len(rest) > 0 && !slices.ContainsFunc(rest[0].Args, func(v *Value) bool { return waiting[v.Def] }) {
+				in := rest[0]
+				delete(waiting, in)
+				block.Instrs, rest = append(block.Instrs, in), rest[1:]
+				if pieces[i] = rest; len(rest) == 0 || !shareOffsets(in, rest[0]) {
+					break
+				}
 			}
 		}
 	}
+}
+
+// shareOffsets spots gathers that must stay together, as their offsets may take a register for each lane.
+func shareOffsets(x, y *Instr) bool {
+	return x.Op == OpGather && y.Op == OpGather && x.Args[2] == y.Args[2]
 }

@@ -26,12 +26,20 @@ func ElemOf(t tensor.DType) Elem {
 		return Mask
 	case t == tensor.F64:
 		return F64
-	case t.IsFloat():
+	case t.IsFloat() && !t.IsStorage():
 		return F32
 	case t.Bits() == 64:
 		return I64
 	}
 	return I32
+}
+
+// Carrier returns the type of the buffer that holds elements of t. A kernel sees a storage type as bytes.
+func Carrier(t tensor.DType) tensor.DType {
+	if t.IsStorage() {
+		return tensor.U8
+	}
+	return t
 }
 
 // Bits returns the width of a lane. A mask counts as the narrowest.

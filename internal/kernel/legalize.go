@@ -39,7 +39,7 @@ func (l *legalizer) instr(in *Instr, args []*Value) []*Value {
 		return l.b.Copy(in, args)
 	case OpStore:
 		l.store(in.Buffer, args[0], args[1], args[2])
-	case OpLoad, OpLoadStrided, OpLoadSplat:
+	case OpLoad, OpLoadStrided, OpLoadSplat, OpGather:
 		l.b.Reload() // equal loads that are still apart were kept so on purpose
 		return []*Value{l.load(in.Op, in.Buffer, in.Results[0].Type.Lanes, args...)}
 	default:
@@ -103,6 +103,8 @@ func (l *legalizer) expand(op Op, t Type, imm int64, args []*Value) *Value {
 			return l.with(OpXor, x, 1)
 		}
 		return l.with(OpXor, x, -1)
+	case OpJoinPair, OpWidenPair, OpDotPairs:
+		return l.expandPairs(op, args)
 	case OpNe:
 		return l.Do(OpNot, l.Do(OpEq, args...))
 	case OpConvert, OpConvertU, OpConvertInRange:

@@ -21,21 +21,24 @@ func (l *legalizer) load(op Op, buf Buffer, lanes int, args ...*Value) *Value {
 		if raw, ok := asBits(buf); ok {
 			return l.decode(l.load(op, raw, lanes, args...), buf.DType)
 		}
-		if op == OpLoadStrided {
-			return l.loadByLane(buf, lanes, args[0], args[1], args[2])
+		switch op {
+		case OpLoadStrided:
+			return l.loadByLane(buf, lanes, args[1], func(lane *Value) *Value { return l.b.Add(args[0], l.b.Mul(lane, args[2])) })
+		case OpGather:
+			return l.gather(buf, args[0], args[1], args[2])
 		}
 	}
 	return l.b.load(op, buf, lanes, args...)
 }
 
 // loadByLane merges the lanes as a tree, which needs one mask for each level.
-func (l *legalizer) loadByLane(buf Buffer, lanes int, index, count, stride *Value) *Value {
+func (l *legalizer) loadByLane(buf Buffer, lanes int, count *Value, element func(lane *Value) *Value) *Value {
 	b := l.b
 	last := b.Sub(count, b.Int(1))
 	var merged func(first, n int64) *Value
 	merged = func(first, n int64) *Value {
 		if n == 1 {
-			return b.LoadSplat(buf, lanes, b.Add(index, b.Mul(b.Do(OpMin, b.Int(first), last), stride)))
+			return b.LoadSplat(buf, lanes, element(b.Do(OpMin, b.Int(first), last)))
 		}
 		lower := merged(first, n/2)
 		if known, ok := last.Const(); ok && known < first+n/2 {

@@ -20,7 +20,7 @@ var (
 // isBase is the list in Legalize's comment.
 func isBase(in *kernel.Instr) bool {
 	if !in.Op.IsPure() {
-		return in.Op != kernel.OpLoadStrided && !slices.Contains([]tensor.DType{tensor.Bool, tensor.F16, tensor.BF16}, in.Buffer.DType)
+		return in.Op != kernel.OpLoadStrided && in.Op != kernel.OpGather && !slices.Contains([]tensor.DType{tensor.Bool, tensor.F16, tensor.BF16}, in.Buffer.DType)
 	}
 	if len(in.Args) == 0 || in.Args[0].Type.Elem == kernel.Index {
 		return true
@@ -91,6 +91,9 @@ func TestExpandedArithmetic(t *testing.T) {
 		{[]kernel.Op{kernel.OpNeg, kernel.OpAbs, kernel.OpNot}, 1, numbers},
 		{[]kernel.Op{kernel.OpMin, kernel.OpMax, kernel.OpNe, kernel.OpLe}, 2, numbers},
 		{[]kernel.Op{kernel.OpMul, kernel.OpDiv, kernel.OpRem, kernel.OpDivU, kernel.OpRemU, kernel.OpMinU, kernel.OpMaxU, kernel.OpShr, kernel.OpLtU, kernel.OpLeU}, 2, integers},
+		{[]kernel.Op{kernel.OpWidenPair}, 1, []tensor.DType{tensor.I32}},
+		{[]kernel.Op{kernel.OpJoinPair}, 2, []tensor.DType{tensor.I32}},
+		{[]kernel.Op{kernel.OpDotPairs}, 3, []tensor.DType{tensor.I32}},
 		{[]kernel.Op{kernel.OpNot}, 1, []tensor.DType{tensor.Bool}},
 		{[]kernel.Op{kernel.OpSelect}, 3, []tensor.DType{tensor.Bool}},
 	} {

@@ -38,6 +38,11 @@ const (
 	OpShrU
 	OpMulWideU // I64 only: the full product of the operands' low halves, unsigned
 
+	// I32 vectors only. A pair is two signed 16-bit numbers in one lane, the first in the low half.
+	OpJoinPair  // (a, b) is the pair of their low halves
+	OpWidenPair // the pair of a lane's two lowest bytes, each sign-extended
+	OpDotPairs  // (a, b, c) is a.first*b.first + a.second*b.second + c
+
 	// Float vectors only; Neg and Abs take integer vectors too.
 	OpNeg
 	OpAbs
@@ -78,6 +83,7 @@ const (
 	OpLoad        // (index, count)
 	OpLoadStrided // (index, count, stride): lane i is element index + i*stride; any stride
 	OpLoadSplat   // (index): every lane is that element
+	OpGather      // (index, count, offsets): lane i is element index + offsets[i], a signed integer
 	OpStore       // (index, count, value)
 	OpPrefetch    // (index): a hint to bring that line near; the index may be out of range
 
@@ -131,6 +137,9 @@ var ops = [numOps]opInfo{
 	OpShr:            {"shr", 2, pure},
 	OpShrU:           {"shr_u", 2, pure},
 	OpMulWideU:       {"mul_wide_u", 2, pure | commutative},
+	OpJoinPair:       {"join_pair", 2, pure},
+	OpWidenPair:      {"widen_pair", 1, pure},
+	OpDotPairs:       {"dot_pairs", 3, pure | commutative},
 	OpNeg:            {"neg", 1, pure},
 	OpAbs:            {"abs", 1, pure},
 	OpFMA:            {"fma", 3, pure | commutative},
@@ -158,6 +167,7 @@ var ops = [numOps]opInfo{
 	OpLoad:           {"load", 2, 0},
 	OpLoadStrided:    {"load_strided", 3, 0},
 	OpLoadSplat:      {"load_splat", 1, 0},
+	OpGather:         {"gather", 3, 0},
 	OpStore:          {"store", 3, effect},
 	OpPrefetch:       {"prefetch", 1, effect},
 	OpFor:            {"for", -1, 0},
@@ -177,4 +187,6 @@ func (op Op) IsCommutative() bool { return ops[op].flags&commutative != 0 }
 func (op Op) IsComparison() bool { return ops[op].flags&compares != 0 }
 
 // IsLoad reports whether the op reads a buffer.
-func (op Op) IsLoad() bool { return op == OpLoad || op == OpLoadStrided || op == OpLoadSplat }
+func (op Op) IsLoad() bool {
+	return op == OpLoad || op == OpLoadStrided || op == OpLoadSplat || op == OpGather
+}

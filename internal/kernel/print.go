@@ -67,7 +67,7 @@ func (p *printer) instr(in *Instr, indent string) {
 	switch in.Op {
 	case OpSize, OpSwapLanes, OpFor, OpFail:
 		p.printf("<%d>", in.Imm)
-	case OpLoad, OpLoadStrided, OpLoadSplat, OpStore, OpPrefetch:
+	case OpLoad, OpLoadStrided, OpLoadSplat, OpGather, OpStore, OpPrefetch:
 		p.printf("<%s>", in.Buffer)
 	}
 	if len(in.Args) > 0 {

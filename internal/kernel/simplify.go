@@ -61,6 +61,15 @@ func SplitAddend(v *Value) (rest *Value, addend int64) {
 	return v, 0
 }
 
+// Follows reports whether one index is plainly 1 more than another.
+func Follows(next, v *Value) bool {
+	rest, addend := SplitAddend(v)
+	nextRest, nextAddend := SplitAddend(next)
+	n, known := rest.Const()
+	nextN, nextKnown := nextRest.Const()
+	return (rest == nextRest || known && nextKnown) && nextN+nextAddend == n+addend+1
+}
+
 // EvalIndex gives the result of a binary op on two indices.
 func EvalIndex(op Op, x, y int64) int64 {
 	switch op {

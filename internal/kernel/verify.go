@@ -115,7 +115,7 @@ func (v *verifier) immediates(in *Instr) error {
 			return errors.New("the buffer is read-only")
 		}
 		return v.buffer(in.Buffer)
-	case OpLoad, OpLoadStrided, OpLoadSplat, OpPrefetch:
+	case OpLoad, OpLoadStrided, OpLoadSplat, OpGather, OpPrefetch:
 		return v.buffer(in.Buffer)
 	}
 	return nil

@@ -22,6 +22,9 @@ func wellTyped(in *Instr) bool {
 		return len(in.Results) == 0 && allOfType(in.Args, index)
 	case len(in.Results) != 1:
 		return false
+	case in.Op == OpGather:
+		offsets := in.Args[2].Type
+		return allOfType(in.Args[:2], index) && offsets.Elem.IsInteger() && in.Results[0].Type == offsets.With(ElemOf(in.Buffer.DType))
 	case !in.Op.IsPure():
 		return allOfType(in.Args, index) && in.Results[0].Type.Elem == ElemOf(in.Buffer.DType)
 	}
@@ -86,6 +89,8 @@ func takes(op Op, e Elem) bool {
 		return e.isNumber()
 	case OpFMA, OpSmaller, OpLarger, OpSqrt, OpFloor, OpCeil, OpTrunc, OpRoundEven:
 		return e.IsFloat()
+	case OpJoinPair, OpWidenPair, OpDotPairs:
+		return e == I32
 	case OpMulWideU:
 		return e == I64
 	}

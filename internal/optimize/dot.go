@@ -12,7 +12,8 @@ import (
 // product names the axes of a dot of [B..., M..., K...] by [B..., K..., N...].
 type product struct {
 	x, y       *graph.Value
-	b, m, k, n int // how many axes of each kind
+	to         tensor.DType // of the result
+	b, m, k, n int          // how many axes of each kind
 }
 
 func (p product) rows() dim.Shape    { return p.x.Shape[p.b : p.b+p.m] }
@@ -24,12 +25,12 @@ func swapGroups(batch, first, second int) []int {
 	return slices.Concat(graph.AxisRange(0, batch), graph.AxisRange(batch+first, batch+first+second), graph.AxisRange(batch, batch+first))
 }
 
-func (l *layout) dot(x, y *graph.Value, batch, contract int) *graph.Value {
-	p := product{x, y, batch, x.Rank() - batch - contract, contract, y.Rank() - batch - contract}
+func (l *layout) dot(x, y *graph.Value, to tensor.DType, batch, contract int) *graph.Value {
+	p := product{x, y, to, batch, x.Rank() - batch - contract, contract, y.Rank() - batch - contract}
 	switch {
 	case l.isConstant(x) && !l.isConstant(y) && !p.rows().Count().Is(1):
 		// Packing a constant costs nothing at run time.
-		swapped := l.dot(l.transpose(y, swapGroups(p.b, p.k, p.n)), l.transpose(x, swapGroups(p.b, p.m, p.k)), batch, contract)
+		swapped := l.dot(l.transpose(y, swapGroups(p.b, p.k, p.n)), l.transpose(x, swapGroups(p.b, p.m, p.k)), to, batch, contract)
 		return l.transpose(swapped, swapGroups(p.b, p.n, p.m))
 	case p.columns().Count().Is(1), p.rows().Count().Is(1) && !l.isConstant(y):
 		return l.dotAsSum(p)
@@ -54,7 +55,7 @@ func (l *layout) convertBase(x *graph.Value, to tensor.DType) *graph.Value {
 
 // dotAsSum serves products with a vector, where packing would cost as much as the product.
 func (l *layout) dotAsSum(p product) *graph.Value {
-	wide := sumType(p.x.DType)
+	wide := sumType(p.to)
 	space := slices.Concat(p.x.Shape, p.columns())
 	inner := graph.AxisRange(p.b+p.m, p.b+p.m+p.k)
 	factors := []*graph.Value{
@@ -65,7 +66,7 @@ func (l *layout) dotAsSum(p product) *graph.Value {
 	terms := l.Apply(graph.OpMul, l.Convert(factors[0], wide), l.Convert(factors[1], wide))
 	sum := l.reduce([]*graph.Value{l.transpose(terms, order)}, []*graph.Value{l.Identity(graph.OpAdd, wide)}, inner, graph.CombinerBody(graph.OpAdd, wide))[0]
 	sum, order = l.stored(sum)
-	return l.transpose(l.Convert(sum, p.x.DType), order)
+	return l.transpose(l.Convert(sum, p.to), order)
 }
 
 // packedDot walks the rows and the sum in the order in which x is stored.
@@ -83,11 +84,15 @@ func (l *layout) packedDot(p product) *graph.Value {
 	columns := p.columns().Count()
 	y := l.transpose(p.y, slices.Concat(batch, inner, graph.AxisRange(p.b+p.k, p.y.Rank())))
 	y = l.reshape(y, append(slices.Clone(y.Shape[:p.b+p.k]), columns))
+	attrs := graph.Attrs{Batch: p.b, Contract: p.k, Shape: dim.Shape{columns}}
+	if p.isInteger() {
+		x, y = l.integerOperands(x, y, &attrs)
+	}
 	y = l.Emit(graph.OpPack, graph.Attrs{Batch: p.b, Steps: []int{l.panelWidth(p)}}, y)[0]
 
-	v := l.Emit(graph.OpPackedDot, graph.Attrs{Batch: p.b, Contract: p.k, Shape: dim.Shape{columns}}, x, y)[0]
+	v := l.Emit(graph.OpPackedDot, attrs, x, y)[0]
 	order := slices.Concat(batch, rows, graph.AxisRange(p.b+p.m, p.b+p.m+p.n))
-	return l.transpose(l.reshape(l.Convert(v, p.x.DType), graph.Pick(p.shape(), order)), graph.Invert(order))
+	return l.transpose(l.reshape(l.Convert(v, p.to), graph.Pick(p.shape(), order)), graph.Invert(order))
 }
 
 // panelWidth picks the register tile that computes the product soonest.
@@ -100,10 +105,14 @@ func (l *layout) panelWidth(p product) int {
 	if l.machine.Interpreted {
 		return lanes
 	}
+	machine := l.machine
+	if p.isInteger() {
+		machine = machine.ForIntegers()
+	}
 	height, columns := max(p.rows().Count().Guess(), 1), max(p.columns().Count().Guess(), 1)
 	best, bestCost := 0, math.Inf(1)
 	for vectors := 1; vectors <= maxVectors; vectors++ {
-		rows := int(min(int64(l.machine.TileRows(vectors)), height))
+		rows := int(min(int64(machine.TileRows(vectors)), height))
 		width := int64(vectors * lanes)
 		// One step of the sum is bound by its multiply-adds, its loads or their
 		// latency. Loads from the panel come from further away than the rows'.

@@ -57,7 +57,7 @@ func (l *layout) rewrite(n *graph.Node, args []*graph.Value) []*graph.Value {
 	case n.Op == graph.OpConcat:
 		v = l.concat(n.Axes[0], args)
 	case n.Op == graph.OpDot:
-		v = l.dot(args[0], args[1], n.Batch, n.Contract)
+		v = l.dot(args[0], args[1], n.Results[0].DType, n.Batch, n.Contract)
 	case n.Op == graph.OpReduce:
 		return l.reduce(args[:len(args)/2], args[len(args)/2:], n.Axes, n.Body)
 	default:

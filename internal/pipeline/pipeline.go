@@ -78,6 +78,7 @@ var backEnd = []pass{
 var passes = slices.Concat([]pass{
 	graphPass("globals", func(_ context.Context, _ *unit, f *graph.Func) error { return optimize.ForwardGlobals(f) }),
 	{"split", splitAll, (*unit).sourceText, (*unit).verifySource},
+	graphPass("quantized", func(_ context.Context, _ *unit, f *graph.Func) error { return optimize.Quantized(f) }),
 	graphPass("layout", func(_ context.Context, u *unit, f *graph.Func) error { return optimize.Layout(f, u.Target.Machine) }),
 	graphPass("fold", func(ctx context.Context, u *unit, f *graph.Func) error {
 		if u.source.Unfoldable {

@@ -12,6 +12,9 @@ type Machine struct {
 	L1Bytes         int // of data
 	L2Bytes         int // per core, the least among the processors that run this code
 	MultiplyAdds    int // of f32 in a nanosecond on one core, roughly
+	// LaneTerms is how many terms of an integer product one lane multiplies and
+	// sums in a step: 1, or 2 of 16 bits.
+	LaneTerms int
 	// Interpreted says that one instruction runs the whole sum of a product for
 	// one vector, so wider tiles, unrolling and prefetching gain nothing, and
 	// that a multiply and an add cost less apart than fused.
@@ -20,16 +23,16 @@ type Machine struct {
 
 // The x86-64 machines.
 var (
-	AVX2   = Machine{VectorBits: 256, VectorRegisters: 16, CacheLine: 64, L1Bytes: 32 << 10, L2Bytes: 512 << 10, MultiplyAdds: 48}
-	AVX512 = Machine{VectorBits: 512, VectorRegisters: 32, CacheLine: 64, L1Bytes: 32 << 10, L2Bytes: 1 << 20, MultiplyAdds: 96}
+	AVX2   = Machine{VectorBits: 256, VectorRegisters: 16, CacheLine: 64, L1Bytes: 32 << 10, L2Bytes: 512 << 10, MultiplyAdds: 48, LaneTerms: 2}
+	AVX512 = Machine{VectorBits: 512, VectorRegisters: 32, CacheLine: 64, L1Bytes: 32 << 10, L2Bytes: 1 << 20, MultiplyAdds: 96, LaneTerms: 2}
 )
 
 // VMVX is the bytecode interpreter. Wide vectors spread the cost of each
 // instruction. It has any number of registers, but nothing to gain from using many.
-var VMVX = Machine{VectorBits: 1024, VectorRegisters: 3, CacheLine: 64, L1Bytes: 32 << 10, L2Bytes: 512 << 10, MultiplyAdds: 3, Interpreted: true}
+var VMVX = Machine{VectorBits: 1024, VectorRegisters: 3, CacheLine: 64, L1Bytes: 32 << 10, L2Bytes: 512 << 10, MultiplyAdds: 3, LaneTerms: 1, Interpreted: true}
 
 // NEON is the arm64 machine.
-var NEON = Machine{VectorBits: 128, VectorRegisters: 32, CacheLine: 64, L1Bytes: 32 << 10, L2Bytes: 256 << 10, MultiplyAdds: 24}
+var NEON = Machine{VectorBits: 128, VectorRegisters: 32, CacheLine: 64, L1Bytes: 32 << 10, L2Bytes: 256 << 10, MultiplyAdds: 24, LaneTerms: 1}
 
 // maxTileRows keeps an address for each row of a tile in a register.
 const maxTileRows = 8
@@ -38,6 +41,13 @@ const maxTileRows = 8
 // the given number of vectors wide, beside one row of each operand.
 func (m Machine) TileRows(vectors int) int {
 	return min(max((m.VectorRegisters-vectors-1)/vectors, 1), maxTileRows)
+}
+
+// ForIntegers returns the machine as an integer product finds it, with one
+// register taken by what is multiplied but not yet summed.
+func (m Machine) ForIntegers() Machine {
+	m.VectorRegisters--
+	return m
 }
 
 // Lanes returns how many elements of the given width a vector computes with.

@@ -60,7 +60,7 @@ func load[Element, Lane integer](f *Frame, s *step) bool {
 	case count*int64(sizeOf[Element]()) == VectorBytes:
 		*(*[VectorBytes]byte)(unsafe.Pointer(d)) = *(*[VectorBytes]byte)(from)
 	default:
-		gather[Element, Lane](d, from, int(count), 1)
+		readLanes[Element, Lane](d, from, int(count), 1)
 	}
 	return true
 }
@@ -69,15 +69,31 @@ func loadStrided[Element, Lane integer](f *Frame, s *step) bool {
 	count, stride := f.index(s, 3), f.index(s, 4)
 	from := locate[Element](f.buffer(s, 1), reach{f.index(s, 2), count, stride, 1}, width[Lane]())
 	if from != nil {
-		gather[Element, Lane](f.vector(s, 0), from, int(count), int(stride))
+		readLanes[Element, Lane](f.vector(s, 0), from, int(count), int(stride))
 	}
 	return from != nil
 }
 
-func gather[Element, Lane integer](d *register, from unsafe.Pointer, count, stride int) {
+func readLanes[Element, Lane integer](d *register, from unsafe.Pointer, count, stride int) {
 	for i := range count {
 		set(d, i, Lane(read[Element](element[Element](from, i*stride))))
 	}
+}
+
+func gather[Offset, Element, Lane integer](f *Frame, s *step) bool {
+	d, memory, first, count, offsets := f.vector(s, 0), f.buffer(s, 1), f.index(s, 2), f.index(s, 3), f.vector(s, 4)
+	if count < 1 || count > int64(min(width[Lane](), width[Offset]())) {
+		return false
+	}
+	base, elements := unsafe.Pointer(unsafe.SliceData(memory)), uint64(len(memory)/sizeOf[Element]())
+	for i := range int(count) {
+		at := uint64(first + int64(get[Offset](offsets, i)))
+		if at >= elements {
+			return false
+		}
+		set(d, i, Lane(read[Element](element[Element](base, int(at)))))
+	}
+	return true
 }
 
 func loadSplat[Element, Lane integer](f *Frame, s *step) bool {
@@ -106,16 +122,17 @@ func store[Element, Lane integer](f *Frame, s *step) bool {
 
 // dot is the inner loop of a product. For each term it multiplies an element of
 // one buffer by a vector of another, and adds that to a register.
-func dot[T number](f *Frame, s *step) bool {
+func dot[T, Left, Right number](f *Frame, s *step) bool {
 	terms, leftStride, rightStride := min(f.index(s, 1), MaxTerms), f.index(s, 4), f.index(s, 7)
-	left := locate[T](f.buffer(s, 2), reach{f.index(s, 3), terms, leftStride, 1}, MaxTerms)
-	right := locate[T](f.buffer(s, 5), reach{f.index(s, 6), terms, rightStride, int64(width[T]())}, MaxTerms)
+	left := locate[Left](f.buffer(s, 2), reach{f.index(s, 3), terms, leftStride, 1}, MaxTerms)
+	right := locate[Right](f.buffer(s, 5), reach{f.index(s, 6), terms, rightStride, int64(width[T]())}, MaxTerms)
 	if left == nil || right == nil {
 		return false
 	}
-	sums, size := unsafe.Pointer(f.vector(s, 0)), sizeOf[T]()
-	for at := 0; at < VectorBytes; at += dotLanes * size {
-		accumulate((*[dotLanes]T)(unsafe.Add(sums, at)), left, unsafe.Add(right, at), int(terms), int(leftStride)*size, int(rightStride)*size)
+	sums := unsafe.Pointer(f.vector(s, 0))
+	for lane := 0; lane < width[T](); lane += dotLanes {
+		accumulate[T, Left, Right]((*[dotLanes]T)(element[T](sums, lane)), left, element[Right](right, lane),
+			int(terms), int(leftStride)*sizeOf[Left](), int(rightStride)*sizeOf[Right]())
 	}
 	f.budget -= int(terms)
 	return true
@@ -128,18 +145,18 @@ const dotLanes = 8
 // fusing it with the sum, which it would do on some hosts only.
 //
 //nolint:unconvert // The conversions round.
-func accumulate[T number](sums *[dotLanes]T, left, right unsafe.Pointer, terms, leftStride, rightStride int) {
+func accumulate[T, Left, Right number](sums *[dotLanes]T, left, right unsafe.Pointer, terms, leftStride, rightStride int) {
 	s0, s1, s2, s3, s4, s5, s6, s7 := sums[0], sums[1], sums[2], sums[3], sums[4], sums[5], sums[6], sums[7]
 	for {
-		x := read[T](left)
-		s0 += T(x * read[T](element[T](right, 0)))
-		s1 += T(x * read[T](element[T](right, 1)))
-		s2 += T(x * read[T](element[T](right, 2)))
-		s3 += T(x * read[T](element[T](right, 3)))
-		s4 += T(x * read[T](element[T](right, 4)))
-		s5 += T(x * read[T](element[T](right, 5)))
-		s6 += T(x * read[T](element[T](right, 6)))
-		s7 += T(x * read[T](element[T](right, 7)))
+		x := T(read[Left](left))
+		s0 += T(x * T(read[Right](element[Right](right, 0))))
+		s1 += T(x * T(read[Right](element[Right](right, 1))))
+		s2 += T(x * T(read[Right](element[Right](right, 2))))
+		s3 += T(x * T(read[Right](element[Right](right, 3))))
+		s4 += T(x * T(read[Right](element[Right](right, 4))))
+		s5 += T(x * T(read[Right](element[Right](right, 5))))
+		s6 += T(x * T(read[Right](element[Right](right, 6))))
+		s7 += T(x * T(read[Right](element[Right](right, 7))))
 		if terms--; terms == 0 { // before a pointer can leave its buffer
 			break
 		}

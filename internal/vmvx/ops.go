@@ -101,6 +101,8 @@ var ops = func() map[string]op {
 	addMemoryOps[uint16, int32](table, ".u16")
 	addMemoryOps[int32, int32](table, ".b32")
 	addMemoryOps[int64, int64](table, ".b64")
+	table["dot.i16.i8"] = with("vibiibii", dot[int32, int16, int8])
+	table["dot.i16.i16"] = with("vibiibii", dot[int32, int16, int16])
 	return table
 }()
 
@@ -112,7 +114,7 @@ func addNumberOps[T number](table map[string]op, suffix string) {
 	table["max"+suffix] = binary(maximum[T])
 	table["eq"+suffix] = binary(equal[T])
 	table["lt"+suffix] = binary(less[T])
-	table["dot"+suffix] = with("vibiibii", dot[T])
+	table["dot"+suffix] = with("vibiibii", dot[T, T, T])
 }
 
 func addIntegerOps[T int32 | int64, Unsigned uint32 | uint64](table map[string]op, bits string) {
@@ -144,4 +146,6 @@ func addMemoryOps[Element, Lane integer](table map[string]op, suffix string) {
 	table["load_strided"+suffix] = with("vbiii", loadStrided[Element, Lane])
 	table["load_splat"+suffix] = with("vbi", loadSplat[Element, Lane])
 	table["store"+suffix] = with("vbii", store[Element, Lane])
+	table["gather.i32"+suffix] = with("vbiiv", gather[int32, Element, Lane])
+	table["gather.i64"+suffix] = with("vbiiv", gather[int64, Element, Lane])
 }

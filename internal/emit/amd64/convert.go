@@ -100,9 +100,13 @@ const (
 )
 
 func (s *selector) swapLanes(v *kernel.Value, distance int) native.Reg {
-	size, x := native.VectorBytes(v.Type), s.Reg(v)
-	var in native.Instr
-	switch distance * v.Type.Elem.Bits() / 8 {
+	size := native.VectorBytes(v.Type)
+	return s.Define(vector(size), swapBytes(s.Reg(v), size, distance*v.Type.Elem.Bits()/8))
+}
+
+// swapBytes exchanges neighbouring runs of some bytes in a vector of the given size.
+func swapBytes(x native.Reg, size, run int) (in native.Instr) {
+	switch run {
 	case 4:
 		in = native.WithImm(native.Inst(x86.VPERMILPS, size, x), swapOnes)
 	case 8:
@@ -112,5 +116,5 @@ func (s *selector) swapLanes(v *kernel.Value, distance int) native.Reg {
 	default:
 		in = native.WithImm(native.Inst(x86.VSHUFF64X2, size, x, x), swapTwos)
 	}
-	return s.Define(vector(size), in)
+	return in
 }

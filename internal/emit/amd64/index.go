@@ -105,14 +105,6 @@ func (s *selector) ShiftRight(x native.Reg, n int) native.Reg {
 	return s.scalar(in)
 }
 
-func (s *selector) firstLane(v *kernel.Value) native.Reg {
-	r := s.scalar(native.Inst(x86.VMOVQOut, 0, s.Reg(v)))
-	if v.Type.Elem == kernel.I32 {
-		return s.scalar(native.Inst(x86.MOVSXD, 0, r))
-	}
-	return r
-}
-
 func (s *selector) anyLane(mask *kernel.Value) native.Reg {
 	var lanes native.Reg
 	if s.level == AVX512 { // the bits past the last lane mean nothing

@@ -47,13 +47,15 @@ func (s *selector) Load(in *kernel.Instr) native.Reg {
 	case in.Op == kernel.OpLoadSplat:
 		packed = s.Define(a.packed, native.Inst(broadcasts[a.Elem], a.packed.Bytes, native.Memory).At(a.Address))
 	case in.Op == kernel.OpLoadStrided:
-		packed = s.gather(a, s.Reg(in.Args[2]))
+		packed = s.loadStrided(a, s.Reg(in.Args[2]))
+	case in.Op == kernel.OpGather:
+		packed = s.gather(a, in.Args[2])
 	case a.Known == t.Lanes && widenings[dtype] != 0:
 		return s.Define(s.Holder(t), native.Inst(widenings[dtype], native.VectorBytes(t), native.Memory).At(a.Address))
 	case native.IsPowerOfTwo(int64(a.Known)):
 		packed = s.loadBytes(a.packed, a.Known*a.Elem, a.Address)
 	case masked == 0:
-		packed = s.gather(a, s.Int(1))
+		packed = s.loadStrided(a, s.Int(1))
 	case s.level == AVX512:
 		packed = s.Define(a.packed, native.Inst(masked, a.packed.Bytes, native.Memory, 0, 0, s.firstLanes(t, a.Count)).At(a.Address))
 	default:
@@ -67,9 +69,13 @@ func (s *selector) loadBytes(result native.Value, n int, at native.Address) nati
 	return s.Define(result, native.Inst(loads[n], max(n, xmm), native.Memory).At(at))
 }
 
-// gather loads lane by lane, which is faster than the gather instructions on
+func (s *selector) loadStrided(a access, stride native.Reg) native.Reg {
+	return s.loadLanes(a, func(lane int) native.Address { return s.LaneAddress(a.Access, stride, lane) })
+}
+
+// loadLanes loads lane by lane, which is faster than the gather instructions on
 // many processors, and has no limit on the stride.
-func (s *selector) gather(a access, stride native.Reg) native.Reg {
+func (s *selector) loadLanes(a access, at func(lane int) native.Address) native.Reg {
 	var whole native.Reg
 	perPart := xmm / a.Elem
 	for first := 0; first < a.Touched(); first += perPart {
@@ -77,9 +83,9 @@ func (s *selector) gather(a access, stride native.Reg) native.Reg {
 		if first == 0 {
 			holder = a.packed
 		}
-		part := s.loadBytes(holder, a.Elem, s.LaneAddress(a.Access, stride, first))
+		part := s.loadBytes(holder, a.Elem, at(first))
 		for i := first + 1; i < min(first+perPart, a.Touched()); i++ {
-			insert := native.Inst(inserts[a.Elem], 0, part, native.Memory).At(s.LaneAddress(a.Access, stride, i))
+			insert := native.Inst(inserts[a.Elem], 0, part, native.Memory).At(at(i))
 			part = s.Define(holder, native.WithImm(insert, int32(i-first)))
 		}
 		if first > 0 {

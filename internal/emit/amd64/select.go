@@ -45,6 +45,9 @@ func (s *selector) Holder(t kernel.Type) native.Value {
 func (l Level) has(in *kernel.Instr) bool {
 	if !in.Op.IsPure() {
 		dtype := in.Buffer.DType
+		if in.Op == kernel.OpGather && !l.canGather(in) {
+			return false
+		}
 		return dtype != tensor.Bool && dtype != tensor.BF16 && (in.Op != kernel.OpLoadStrided || dtype.Size() > 1)
 	}
 	if len(in.Args) == 0 || in.Args[0].Type.Elem == kernel.Index {
@@ -59,7 +62,7 @@ func (l Level) has(in *kernel.Instr) bool {
 	case kernel.OpNe, kernel.OpLe, kernel.OpLtU, kernel.OpLeU:
 		return l == AVX512 || from.IsFloat()
 	case kernel.OpEq, kernel.OpLt, kernel.OpNot, kernel.OpNeg, kernel.OpFirstLane, kernel.OpAnyLane,
-		kernel.OpBitcast, kernel.OpHalfToFloat, kernel.OpFloatToHalf:
+		kernel.OpBitcast, kernel.OpHalfToFloat, kernel.OpFloatToHalf, kernel.OpJoinPair, kernel.OpWidenPair, kernel.OpDotPairs:
 		return true
 	}
 	op := lanewise[in.Op].of(from)

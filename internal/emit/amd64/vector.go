@@ -60,7 +60,7 @@ func (s *selector) Vector(in *kernel.Instr) native.Reg {
 	t := in.Results[0].Type
 	switch in.Op {
 	case kernel.OpFirstLane:
-		return s.firstLane(in.Args[0])
+		return s.lane(in.Args[0], 0)
 	case kernel.OpAnyLane:
 		return s.anyLane(in.Args[0])
 	case kernel.OpSplat:
@@ -74,6 +74,12 @@ func (s *selector) Vector(in *kernel.Instr) native.Reg {
 		return s.combine(kernel.OpSub, t, s.Uniform(t, 0), s.Reg(in.Args[0]))
 	case kernel.OpFMA:
 		return s.fma(t, in.Args[0], in.Args[1], in.Args[2])
+	case kernel.OpJoinPair:
+		return s.joinPair(t, in.Args[0], in.Args[1])
+	case kernel.OpWidenPair:
+		return s.widenPair(t, in.Args[0])
+	case kernel.OpDotPairs:
+		return s.dotPairs(t, in.Args[0], in.Args[1], in.Args[2])
 	case kernel.OpShl, kernel.OpShr, kernel.OpShrU:
 		if n, ok := in.Args[1].Const(); ok {
 			shift := native.Inst(shiftsByConstant[in.Op].of(t.Elem), native.VectorBytes(t), s.Reg(in.Args[0]))

@@ -48,7 +48,7 @@ func laneBytes(t kernel.Type) int {
 // has reports whether the selector takes an instruction as it is.
 func has(in *kernel.Instr) bool {
 	if !in.Op.IsPure() {
-		return in.Buffer.DType != tensor.Bool && in.Buffer.DType != tensor.BF16
+		return in.Op != kernel.OpGather && in.Buffer.DType != tensor.Bool && in.Buffer.DType != tensor.BF16
 	}
 	if len(in.Args) == 0 || in.Args[0].Type.Elem == kernel.Index {
 		return true
@@ -61,7 +61,7 @@ func has(in *kernel.Instr) bool {
 		return from != kernel.I64
 	case kernel.OpDiv:
 		return from.IsFloat()
-	case kernel.OpRem, kernel.OpDivU, kernel.OpRemU, kernel.OpNe:
+	case kernel.OpRem, kernel.OpDivU, kernel.OpRemU, kernel.OpNe, kernel.OpJoinPair, kernel.OpWidenPair, kernel.OpDotPairs:
 		return false
 	}
 	return true

@@ -81,6 +81,9 @@ var opGroups = []struct {
 	{[]kernel.Op{kernel.OpRem, kernel.OpDivU, kernel.OpRemU, kernel.OpMinU, kernel.OpMaxU, kernel.OpLtU, kernel.OpLeU}, 2, integerTypes},
 	{[]kernel.Op{kernel.OpShl, kernel.OpShr, kernel.OpShrU}, 2, integerTypes},
 	{[]kernel.Op{kernel.OpMulWideU}, 2, []tensor.DType{tensor.I64}},
+	{[]kernel.Op{kernel.OpWidenPair}, 1, []tensor.DType{tensor.I32}},
+	{[]kernel.Op{kernel.OpJoinPair}, 2, []tensor.DType{tensor.I32}},
+	{[]kernel.Op{kernel.OpDotPairs}, 3, []tensor.DType{tensor.I32}},
 	{[]kernel.Op{kernel.OpSmaller, kernel.OpLarger}, 2, floatTypes},
 	{[]kernel.Op{kernel.OpFMA}, 3, floatTypes},
 }
@@ -239,12 +242,25 @@ func (m machine) checkAccesses(dtype tensor.DType, lanes int, count int64) {
 			first := b.Sub(last, b.Mul(b.Sub(n, b.Int(1)), step))
 			loaded = append(loaded, b.LoadStrided(source, lanes, first, n, step), b.LoadStrided(source, lanes, last, n, b.Sub(b.Int(0), step)))
 		}
+		for _, elem := range []kernel.Elem{kernel.I32, kernel.I64} {
+			if t := (kernel.Type{Elem: elem, Lanes: lanes}); lanes <= m.target.Machine.Lanes(elem.Bits()) {
+				loaded = append(loaded, b.Gather(source, b.Int(int64(length/2)), n, scatteredOffsets(b, t, n, length)))
+			}
+		}
 		for _, v := range loaded {
 			b.Store(kernel.Buffer{Slot: len(columns), DType: dtype}, tail, n, v)
 			columns = append(columns, kerneltest.Random(r, dtype, length))
 		}
 	}
 	m.check(b.Finish(len(columns), 2), []int64{count, stride}, columns...)
+}
+
+// scatteredOffsets lie either side of the middle of length elements, the first at the very end. Unused lanes point far outside.
+func scatteredOffsets(b builder, t kernel.Type, count value, length int) value {
+	lane := b.Emit(kernel.OpIota, t, 0)
+	back := b.Do(kernel.OpAnd, b.Mul(lane, b.Const(t, 13)), b.Const(t, int64(length-1)))
+	inUse := b.Do(kernel.OpLt, lane, b.Emit(kernel.OpSplat, t, 0, count))
+	return b.Do(kernel.OpSelect, inUse, b.Sub(b.Const(t, int64(length/2-1)), back), b.Const(t, math.MaxInt32))
 }
 
 func (m machine) testOffsetsPast32Bits() {
@@ -257,6 +273,9 @@ func (m machine) testOffsetsPast32Bits() {
 			b.Prefetch(in, b.Add(i, b.Int(huge)))
 			b.Store(out, at, b.Int(n-1), b.LoadStrided(in, lanes, at, b.Int(n), b.Int(2)))
 			b.Store(out, b.Add(at, b.Int(n-1)), b.Int(1), b.LoadStrided(in, lanes, at, b.Size(1), b.Int(huge)))
+			wide := kernel.Type{Elem: kernel.I64, Lanes: lanes / 2}
+			far := b.Add(b.Emit(kernel.OpIota, wide, 0), b.Const(wide, huge))
+			b.Store(out, b.Add(at, b.Int(n/2)), b.Int(1), b.Gather(in, b.Add(b.Size(0), i), b.Int(n/2), far))
 		})
 		m.check(b.Finish(2, 2), []int64{-huge, 1}, kerneltest.Random(rand.New(rand.NewPCG(5, 6)), tensor.F32, 3*lanes-1), zeros(tensor.F32, 2*lanes))
 	}

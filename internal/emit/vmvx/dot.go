@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/eyrie-ml/eyrie/internal/kernel"
+	bytecode "github.com/eyrie-ml/eyrie/internal/vmvx"
 )
 
 // A dot is a value that a loop carries as sum + splat * vector, where both
@@ -11,6 +12,15 @@ import (
 type dot struct {
 	sum         *kernel.Value
 	left, right walk
+}
+
+// name returns the op for the dot, which names the factors' types if they are narrower than the sum's.
+func (d dot) name() string {
+	left, right := d.left.load.Buffer.DType, d.right.load.Buffer.DType
+	if bits := d.sum.Type.Elem.Bits(); left.Bits() == bits && right.Bits() == bits {
+		return "dot." + d.sum.Type.Elem.String()
+	}
+	return "dot." + left.String() + "." + right.String()
 }
 
 // A walk is a load whose index grows by stride with each step of the loop.
@@ -45,10 +55,11 @@ func asDots(loop *kernel.Instr) (dots []dot, ok bool) {
 		if !leftOK || !rightOK {
 			return nil, false
 		}
-		if count, _ := right.load.Args[1].Const(); count != int64(fullWidth(sum.Type.Elem)) {
+		d := dot{sum, left, right}
+		if count, _ := right.load.Args[1].Const(); count != int64(fullWidth(sum.Type.Elem)) || !bytecode.Has(d.name()) {
 			return nil, false
 		}
-		dots = append(dots, dot{sum, left, right})
+		dots = append(dots, d)
 	}
 	return dots, true
 }
@@ -66,7 +77,7 @@ func operands(v *kernel.Value, op kernel.Op, b *kernel.Block) []*kernel.Value {
 
 func asWalk(v *kernel.Value, op kernel.Op, body *kernel.Block) (walk, bool) {
 	args := operands(v, op, body)
-	if args == nil || v.Def.Buffer.DType.Bits() != v.Type.Elem.Bits() {
+	if args == nil {
 		return walk{}, false
 	}
 	stride, ok := slopeOf(args[0], body, maxIndexDepth)
@@ -115,7 +126,7 @@ func (e *emitter) dots(loop *kernel.Instr, dots []dot) {
 	terms, leftStride, rightStride := e.indexFile.take(), e.indexFile.take(), e.indexFile.take()
 	e.add("sub.index", terms, e.of(loop.Args[1]), e.of(body.Params[0]))
 	for _, d := range dots {
-		e.add("dot."+d.sum.Type.Elem.String(), slices.Concat([]int64{e.of(d.sum), terms}, e.walk(d.left, leftStride), e.walk(d.right, rightStride))...)
+		e.add(d.name(), slices.Concat([]int64{e.of(d.sum), terms}, e.walk(d.left, leftStride), e.walk(d.right, rightStride))...)
 	}
 	e.indexFile.free = append(e.indexFile.free, terms, leftStride, rightStride)
 }

@@ -22,12 +22,13 @@ func gemm(n *node) *graph.Value {
 	}
 	product := n.MatMul(matrix(0, "transA"), matrix(1, "transB"))
 	alpha, beta := n.float("alpha", 1), n.float("beta", 1)
+	widen := n.Widen
 	if product.DType.IsInteger() && (alpha != math.Trunc(alpha) || beta != math.Trunc(beta)) {
-		n.check(unsupported("integers scaled by a fraction"))
+		widen = func(x *graph.Value) *graph.Value { return n.Convert(x, tensor.F64) }
 	}
-	y := n.Scale(n.Widen(product), alpha)
+	y := n.Scale(widen(product), alpha)
 	if c := n.optional(2); c != nil && beta != 0 {
-		y = n.Apply(graph.OpAdd, y, n.BroadcastTo(n.Scale(n.Widen(c), beta), y.Shape))
+		y = n.Apply(graph.OpAdd, y, n.BroadcastTo(n.Scale(widen(c), beta), y.Shape))
 	}
 	return n.Convert(y, product.DType)
 }
@@ -63,13 +64,14 @@ func windows(n *node, taps dim.Shape, explicit nn.Padding) []nn.Window {
 	return all
 }
 
-func conv(n *node) *graph.Value {
-	filters := n.in(1)
+func conv(n *node) *graph.Value { return convolve(n, n.floatInput(), n.in(1), n.optional(2)) }
+
+func convolve(n *node, x, filters, bias *graph.Value) *graph.Value {
 	taps := filters.Shape[min(2, filters.Rank()):]
 	if given := n.ints("kernel_shape", nil); given != nil {
 		taps = dim.Fixed(given...)
 	}
-	return n.Conv(n.floatInput(), filters, n.optional(2), windows(n, taps, nn.Explicit), n.integer("group", 1))
+	return n.Conv(x, filters, bias, windows(n, taps, nn.Explicit), n.integer("group", 1))
 }
 
 func poolWindows(n *node) []nn.Window {
@@ -126,27 +128,41 @@ func layerNorm(n *node) *graph.Value {
 	return n.Convert(trailing(n, graph.OpAdd, trailing(n, graph.OpMul, y, n.in(1)), n.optional(2)), x.DType)
 }
 
-func rmsNorm(n *node) *graph.Value {
-	x := n.floatInput()
+// stashed returns the first input, as doubles if "stash_type" asks for them.
+func stashed(n *node) *graph.Value {
 	if n.elementType(int64(n.integer("stash_type", 1))) == tensor.F64 {
-		x = n.Convert(x, tensor.F64)
+		return n.Convert(n.floatInput(), tensor.F64)
 	}
-	y, _ := n.DivideByRMS(x, axesFrom(n, -1), epsilon(n))
+	return n.floatInput()
+}
+
+func rmsNorm(n *node) *graph.Value {
+	y, _ := n.DivideByRMS(stashed(n), axesFrom(n, -1), epsilon(n))
 	return n.Convert(trailing(n, graph.OpMul, y, n.in(1)), n.in(1).DType)
+}
+
+// scaleAndShift applies the second and third inputs along axis 1.
+func scaleAndShift(n *node, x *graph.Value) *graph.Value {
+	return n.ApplyFrom(graph.OpAdd, n.ApplyFrom(graph.OpMul, x, n.in(1), 1), n.in(2), 1)
 }
 
 func instanceNorm(n *node) *graph.Value {
 	y, _, _ := n.Standardize(n.floatInput(), spatialAxes(n), epsilon(n))
-	return n.Convert(n.ApplyFrom(graph.OpAdd, n.ApplyFrom(graph.OpMul, y, n.in(1), 1), n.in(2), 1), n.in(0).DType)
+	return n.Convert(scaleAndShift(n, y), n.in(0).DType)
 }
 
 func batchNorm(n *node) *graph.Value {
-	n.ignore("momentum", "spatial") // the shapes of the statistics say whether they are spatial
-	if n.flag("training_mode") || n.wantsOutput(1) || n.wantsOutput(2) {
-		n.check(unsupported("training mode"))
+	n.ignore("spatial") // the shapes of the statistics say whether they are spatial
+	x, mean, variance, keep := n.floatInput(), n.in(3), n.in(4), n.float("momentum", 0.9)
+	axis := min(1, x.Rank()-1)
+	if n.flag("training_mode") || n.opset < 14 && slices.ContainsFunc([]int{1, 2, 3, 4}, n.wantsOutput) {
+		mean, variance = n.Moments(x, graph.OtherAxes(x.Rank(), graph.AxisRange(axis, axis+mean.Rank())))
+		n.laterResults = []*graph.Value{n.Blend(n.in(3), mean, keep), n.Blend(n.in(4), variance, keep)}
+		if n.opset < 14 {
+			n.laterResults = append(n.laterResults, n.Convert(mean, x.DType), n.Convert(variance, x.DType))
+		}
 	}
-	x := n.floatInput()
-	return n.BatchNorm(x, n.in(1), n.in(2), n.in(3), n.in(4), min(1, x.Rank()-1), epsilon(n))
+	return n.BatchNorm(x, n.in(1), n.in(2), mean, variance, axis, epsilon(n))
 }
 
 func dropout(n *node) *graph.Value {

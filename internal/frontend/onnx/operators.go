@@ -25,6 +25,11 @@ var operators = table{}
 func init() {
 	for _, t := range []table{
 		basicOperators,
+		pointwiseOperators,
+		statisticOperators,
+		algebraOperators,
+		trainingOperators,
+		integerOperators,
 		quantizeOperators,
 	} {
 		maps.Copy(operators, t)

@@ -86,7 +86,7 @@ func (m *machine) instr(in *kernel.Instr) error {
 		return m.branch(in)
 	case kernel.OpFail:
 		return &Failure{int(in.Imm), m.index(in.Args[0]), m.index(in.Args[1])}
-	case kernel.OpLoad, kernel.OpLoadStrided, kernel.OpLoadSplat:
+	case kernel.OpLoad, kernel.OpLoadStrided, kernel.OpLoadSplat, kernel.OpGather:
 		return m.load(in)
 	case kernel.OpStore:
 		return m.store(in)

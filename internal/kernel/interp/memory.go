@@ -14,7 +14,7 @@ func (m *machine) load(in *kernel.Instr) error {
 	result := m.lanes(in.Results[0])
 	count, stride := int64(len(result)), int64(0)
 	switch in.Op {
-	case kernel.OpLoad:
+	case kernel.OpLoad, kernel.OpGather:
 		count, stride = m.index(in.Args[1]), 1
 	case kernel.OpLoadStrided:
 		count, stride = m.index(in.Args[1]), m.index(in.Args[2])
@@ -53,6 +53,9 @@ func (m *machine) access(in *kernel.Instr, lanes int, count, stride int64, visit
 	elements := int64(len(memory)) / size
 	for lane := range count {
 		i := m.index(in.Args[0]) + lane*stride
+		if in.Op == kernel.OpGather {
+			i = m.index(in.Args[0]) + m.lanes(in.Args[2])[lane]
+		}
 		if i < 0 || i >= elements {
 			return fmt.Errorf("%s of %s: element %d is outside its %d", in.Op, in.Buffer, i, elements)
 		}

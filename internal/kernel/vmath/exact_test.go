@@ -89,3 +89,12 @@ func exactSin(x *big.Float) *big.Float {
 }
 
 func exactCos(x *big.Float) *big.Float { return exactSin(add(x, quo(pi(), exact(2)))) }
+
+// exactAtan sums Euler's series, which is quick up to 1.
+func exactAtan(x *big.Float) *big.Float {
+	if x.MantExp(nil) > 1 {
+		return sub(mul(pi(), exact(float64(x.Sign())/2)), exactAtan(quo(exact(1), x)))
+	}
+	first := quo(x, add(mul(x, x), exact(1)))
+	return series(first, mul(first, x), func(k float64) (float64, float64) { return 2*k + 2, 2*k + 3 })
+}

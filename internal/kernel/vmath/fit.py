@@ -72,6 +72,8 @@ FITS = [
         of_square(lambda r: r**3 / mp.sin(r)), (2, 5), 0, (0.63, 0.62)),
     Fit("cosTail", "(cos(r) - 1) / r^2 in r^2", of_square(lambda r: (mp.cos(r) - 1) / r**2),
         of_square(lambda r: r**2 / mp.cos(r)), (3, 6), 0, (0.63, 0.62)),
+    Fit("atanTail", "(atan(r) - r) / r^3 in r^2", of_square(lambda r: (mp.atan(r) - r) / r**3),
+        of_square(lambda r: r**3 / mp.atan(r)), (8, 19), 0, (1, 1)),
 ]  # fmt: skip
 
 

@@ -20,6 +20,19 @@ func Cos(b *kernel.Builder, x *kernel.Value) *kernel.Value {
 	return c.sine(c.abs(x), 1)
 }
 
+// Atan returns the inverse tangent of x.
+// Greatest error found: 1.5 ULP in F32, 1.5 in F64.
+func Atan(b *kernel.Builder, x *kernel.Value) *kernel.Value {
+	c := newCalc(b, x)
+	a := c.abs(x)
+	steep := c.lt(c.num(1), a) // then atan(a) = pi/2 - atan(1/a)
+	r := c.pick(steep, c.div(c.num(1), a), a)
+	z := c.Mul(r, r)
+	tail := c.Mul(c.poly(z, c.atanTail), z)
+	complement := c.Add(c.Sub(c.num(c.halfPi[0]), r), c.fma(c.neg(tail), r, c.num(c.halfPi[1])))
+	return c.or(c.pick(steep, complement, c.fma(tail, r, r)), c.sign(x))
+}
+
 // sine returns sin(a + quarters*pi/2) for an a that is not negative.
 func (c calc) sine(a value, quarters float64) value {
 	rounder := c.num(c.rounder() + quarters)

@@ -25,7 +25,11 @@ func (w *writer) tileOf(s *fuse.Stage) tile {
 	lanes := w.machine.Lanes(s.Root.Args[1].DType.Bits())
 	width := int(s.Root.Column.Extent().Guess())
 	step := panelStep(width, lanes)
-	return tile{w.machine.TileRows(width / step), width / step, lanes, step}
+	machine := w.machine
+	if s.Root.Node.IsIntegerDot() {
+		machine = machine.ForIntegers()
+	}
+	return tile{machine.TileRows(width / step), width / step, lanes, step}
 }
 
 const (
@@ -96,7 +100,7 @@ func (w *writer) planProduct(s *fuse.Stage, b block, batchAxes int) *product {
 	p.batch = w.uniform(nil, p.lanes).with(batch, b.batch)
 	wholePanels := dim.Mod(p.column.Extent(), dim.Const(p.width())).Is(0)
 	if !wholePanels || fuse.Weight(s.Values()) > maxLightWeight || w.lanesFor(s.Values()) != p.lanes {
-		spool := w.launch.Reserve(s.Root.Args[0].DType, p.stripPanels.Times(int64(p.rows*p.width())), nil, w.machine.CacheLine)
+		spool := w.launch.Reserve(p.sumType(), p.stripPanels.Times(int64(p.rows*p.width())), nil, w.machine.CacheLine)
 		p.spool = &spool
 	}
 	return p
@@ -170,18 +174,18 @@ func (p *product) multiply(rows []point, panel *kernel.Value, prefetch func(vars
 			p.Reload()
 			right := make(carry, p.vectors)
 			for v := range right {
-				right[v] = p.at(group[len(rows)+v]).value(p.Root.Args[1])
+				right[v] = p.panelFactor(group[len(rows)+v])
 			}
 			for r := range rows {
-				left := p.at(group[r]).value(p.Root.Args[0])
+				left := p.rowFactor(group[r])
 				for v := range right {
-					sums[r*p.vectors+v] = p.multiplyAdd(left, right[v], sums[r*p.vectors+v])
+					sums[r*p.vectors+v] = p.addTerms(left, right[v], sums[r*p.vectors+v])
 				}
 			}
 		}
 		return sums
 	}
-	sums := slices.Repeat(carry{element.Const(p.Builder, p.Root.Args[0].DType, p.lanes, 0)}, len(rows)*p.vectors)
+	sums := slices.Repeat(carry{element.Const(p.Builder, p.sumType(), p.lanes, 0)}, len(rows)*p.vectors)
 	if len(p.sum) == 0 {
 		return terms(points, sums)
 	}
@@ -237,7 +241,7 @@ func (p *product) finishTile(rows []point, panels span, panel *kernel.Value, sum
 			continue
 		}
 		at := rows[r].across(p.column, column, full)
-		at.results = carry{element.Narrow(p.Builder, p.Root.Args[0].DType, sum)}
+		at.results = carry{element.Narrow(p.Builder, p.sumType(), sum)}
 		p.store(p.Stage, []point{at})
 	}
 }

@@ -21,6 +21,7 @@ var forms = [NumOps]form{
 	IMUL:       {"imul", "rg mg", m0F | w1, 0xAF},
 	IMULImm:    {"imul", "rg mg is", w1, 0x69},
 	SHRImm:     {"shr", "mg ib", w1 | digit5, 0xC1},
+	SARImm:     {"sar", "mg ib", w1 | digit7, 0xC1},
 	DIV:        {"div", "mg", w1 | digit6, 0xF7},
 	CMOV:       {"cmov?", "rg mg", m0F | w1, 0x40},
 	SET:        {"set?", "mb", m0F, 0x90},
@@ -83,6 +84,7 @@ var forms = [NumOps]form{
 
 	// Conversions.
 	VPMOVSXBD:  {"vpmovsxbd", "rx mq", both | p66 | m38, 0x21},
+	VPMOVSXBW:  {"vpmovsxbw", "rx mh", both | p66 | m38, 0x20},
 	VPMOVZXBD:  {"vpmovzxbd", "rx mq", both | p66 | m38, 0x31},
 	VPMOVSXWD:  {"vpmovsxwd", "rx mh", both | p66 | m38, 0x23},
 	VPMOVZXWD:  {"vpmovzxwd", "rx mh", both | p66 | m38, 0x33},
@@ -143,6 +145,7 @@ var forms = [NumOps]form{
 	VPMULLD:   {"vpmulld", "rx vx mx", both | p66 | m38 | b4, 0x40},
 	VPMULLQ:   {"vpmullq", "rx vx mx", evex | p66 | m38 | w1 | b8, 0x40},
 	VPMULUDQ:  {"vpmuludq", "rx vx mx", both | p66 | m0F | ew1 | b8, 0xF4},
+	VPMADDWD:  {"vpmaddwd", "rx vx mx", both | p66 | m0F, 0xF5},
 	VPMINSD:   {"vpminsd", "rx vx mx", both | p66 | m38 | b4, 0x39},
 	VPMINSQ:   {"vpminsq", "rx vx mx", evex | p66 | m38 | w1 | b8, 0x39},
 	VPMAXSD:   {"vpmaxsd", "rx vx mx", both | p66 | m38 | b4, 0x3D},

@@ -1,0 +1,25 @@
+package kernel
+
+// expandPairs writes the ops on pairs of 16-bit numbers with shifts.
+func (l *legalizer) expandPairs(op Op, args []*Value) *Value {
+	x := args[0]
+	switch op {
+	case OpJoinPair:
+		return l.Do(OpOr, l.with(OpAnd, x, 1<<16-1), l.with(OpShl, args[1], 16))
+	case OpWidenPair:
+		return l.Do(OpJoinPair, l.signedField(x, 0, 8), l.signedField(x, 8, 8))
+	}
+	sum := args[2]
+	for _, start := range []int64{0, 16} {
+		sum = l.Do(OpAdd, sum, l.Do(OpMul, l.signedField(x, start, 16), l.signedField(args[1], start, 16)))
+	}
+	return sum
+}
+
+// signedField sign-extends some bits of 32-bit lanes.
+func (l *legalizer) signedField(x *Value, start, bits int64) *Value {
+	if above := 32 - start - bits; above > 0 {
+		x = l.with(OpShl, x, above)
+	}
+	return l.with(OpShr, x, 32-bits)
+}

@@ -1,0 +1,35 @@
+package cpu
+
+import (
+	"github.com/eyrie-ml/eyrie/internal/kernel"
+	"github.com/eyrie-ml/eyrie/tensor"
+)
+
+// These make one step of a product, in which a lane may hold a pair of integer terms.
+
+func (p *product) sumType() tensor.DType { return p.Root.Node.Results[0].DType }
+
+func (p *product) takesPairs() bool { return p.Root.Node.WordTerms() == 2 }
+
+func (p *product) rowFactor(at point) *kernel.Value {
+	v := p.at(at)
+	if p.takesPairs() {
+		return p.Do(kernel.OpJoinPair, v.value(p.Root.Args[0]), v.value(p.Root.Args[2]))
+	}
+	return v.value(p.Root.Args[0])
+}
+
+func (p *product) panelFactor(at point) *kernel.Value {
+	x := p.at(at).value(p.Root.Args[1])
+	if p.takesPairs() && p.Root.Args[1].DType == tensor.U16 {
+		return p.Do(kernel.OpWidenPair, x)
+	}
+	return x
+}
+
+func (p *product) addTerms(left, right, sum *kernel.Value) *kernel.Value {
+	if p.takesPairs() {
+		return p.Do(kernel.OpDotPairs, left, right, sum)
+	}
+	return p.multiplyAdd(left, right, sum)
+}
