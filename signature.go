@@ -17,8 +17,8 @@ type Param struct {
 	Name  string
 	DType tensor.DType
 	Dims  []Dim
-	// Unranked means that the number of axes is unknown. That and an invalid DType
-	// occur only in the description of a model that cannot be compiled.
+	// Unranked means that the number of axes is unknown, as for an output whose rank
+	// depends on a branch. An invalid DType occurs only in the description of a model that cannot be compiled.
 	Unranked bool
 }
 
@@ -54,6 +54,9 @@ func publicSignature(sig *host.Signature) Signature {
 }
 
 func publicParam(p host.Param) Param {
+	if p.HasAnyRank() {
+		return Param{Name: p.Name, DType: p.DType, Unranked: true}
+	}
 	return Param{Name: p.Name, DType: p.DType, Dims: convert(p.Dims, func(d host.Dim) Dim { return Dim{int(d.Size), d.Name} })}
 }
 

@@ -14,8 +14,10 @@ import (
 	"github.com/eyrie-ml/eyrie/internal/formats"
 	"github.com/eyrie-ml/eyrie/internal/frontend"
 	"github.com/eyrie-ml/eyrie/internal/graph"
+	"github.com/eyrie-ml/eyrie/internal/module"
 	"github.com/eyrie-ml/eyrie/internal/pipeline"
 	"github.com/eyrie-ml/eyrie/internal/sanitize"
+	"github.com/eyrie-ml/eyrie/internal/state"
 )
 
 // CompileFile compiles the model at path. External data must lie in the
@@ -53,6 +55,9 @@ func compileImported(ctx context.Context, format string, read importer, o option
 	if err != nil {
 		return nil, err
 	}
+	if err := state.Keep(source, o.state); err != nil {
+		return nil, fmt.Errorf("%w: %w", ErrBadOption, err)
+	}
 	stats := Stats{Fallback: fallback, Passes: []PassTime{{"import", time.Since(start)}}}
 	for _, fn := range source.Funcs {
 		stats.Nodes += len(fn.Nodes)
@@ -65,6 +70,9 @@ func compileImported(ctx context.Context, format string, read importer, o option
 		return nil, err
 	}
 	result.Module.Metadata = map[string]string{"producer": producer(), "source": format, "operators": countList(summary.Operators)}
+	if len(summary.Random) > 0 {
+		result.Module.Metadata[module.RandomKey] = strings.Join(summary.Random, ", ")
+	}
 	mod := result.Public()
 	code := mod.Variants()[0]
 	stats.Dispatches, stats.Kernels = result.Dispatches, code.Kernels

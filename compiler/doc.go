@@ -13,7 +13,7 @@
 // same target. A machine that cannot run it folds constants with vmvx, so the
 // last bits of the weights may differ.
 //
-// Imports: eyrie, hal/executable, tensor, internal/formats, internal/frontend,
-// internal/frontend/onnx, internal/graph,
-// internal/pipeline, internal/plan, internal/reference, internal/sanitize.
+// Imports: eyrie, hal/executable, internal/formats, internal/frontend, internal/frontend/onnx, internal/graph,
+// internal/module, internal/pipeline, internal/plan, internal/reference, internal/sanitize, internal/state,
+// tensor.
 package compiler

@@ -11,6 +11,7 @@ import (
 	"github.com/eyrie-ml/eyrie/internal/frontend"
 	"github.com/eyrie-ml/eyrie/internal/pipeline"
 	"github.com/eyrie-ml/eyrie/internal/reference"
+	"github.com/eyrie-ml/eyrie/internal/state"
 )
 
 // ErrBadOption is wrapped by the error for an option whose value is not one of its choices.
@@ -23,6 +24,7 @@ type options struct {
 	target, arch, features string
 	sizes                  frontend.Options
 	sanitizer              string
+	state                  []state.Pair
 	dumpDir                string
 	stats                  *Stats
 }
@@ -58,6 +60,20 @@ func WithDim(name string, size int) Option { return func(o *options) { o.sizes.D
 func WithShape(input string, shape ...int) Option {
 	return func(o *options) { o.sizes.Shapes[input] = slices.Clone(shape) }
 }
+
+// WithState feeds an output of each call to an input of the next, inside the session's
+// [eyrie.State], and takes both out of the signature. A * in the two names matches the same
+// text, as in WithState("past_key_values.*", "present.*").
+//
+// The input starts as zeros, and as empty along an axis that the output lengthens. Nothing is
+// copied between calls, and a cache that the model appends to grows in place.
+func WithState(input, output string) Option {
+	return func(o *options) { o.state = append(o.state, state.Pair{Input: input, Output: output}) }
+}
+
+// WithSeed decides the numbers that a model's random operators draw, unless they name
+// a seed themselves. The default is 0. Each call draws afresh, and a new state starts over.
+func WithSeed(seed uint64) Option { return func(o *options) { o.sizes.Seed = seed } }
 
 // WithSanitizer adds checks of the generated code itself, which fail a call
 // with the kernel, nodes, buffer and element at fault: "address" for an access

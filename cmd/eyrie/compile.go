@@ -3,7 +3,9 @@ package main
 import (
 	"fmt"
 	"io"
+	"maps"
 	"runtime"
+	"slices"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -23,6 +25,8 @@ type compileFlags struct {
 	precision, dumpDir        string
 	sanitizer                 string
 	sizes                     sizeFlags
+	state                     map[string]string
+	seed                      uint64
 	stats                     bool
 
 	filesRead []string // by the compile
@@ -35,8 +39,12 @@ func (f *compileFlags) register(cmd *cobra.Command) {
 	f.set.StringVar(&f.cpuFeatures, "cpu-features", "", "what the code may require: host, baseline, avx2, avx512, neon, or additions to baseline such as +avx512f,+avx512vl (default host, or baseline for another --arch)")
 	f.set.StringVar(&f.precision, "precision", "model", "model: the model's own types; strict: also no fast algorithms")
 	f.set.StringVar(&f.sanitizer, "sanitize", "", "add checks of the generated code: address, memory or thread")
+	f.set.Uint64Var(&f.seed, "seed", 0, "decides the numbers of random operators that name no seed")
 	f.set.StringVar(&f.dumpDir, "dump-ir", "", "write the IR after each pass into `DIR`")
 	f.set.BoolVar(&f.stats, "stats", false, "print the time of each pass and the size of the result")
+	f.state = map[string]string{}
+	f.set.Func("state", "feed an output to an input of the next call, in place: `INPUT=OUTPUT`, where * matches any text (repeatable)",
+		assignTo(f.state, func(output string) (string, error) { return output, nil }))
 	f.sizes.register(f.set)
 	cmd.Flags().AddFlagSet(f.set)
 }
@@ -46,9 +54,13 @@ func (f *compileFlags) options(stats *compiler.Stats) ([]compiler.Option, error)
 	if f.precision != "model" && f.precision != "strict" {
 		return nil, usagef("unsupported --precision %q: want model or strict", f.precision)
 	}
-	return append(f.sizes.options(),
+	options := f.sizes.options()
+	for _, input := range slices.Sorted(maps.Keys(f.state)) {
+		options = append(options, compiler.WithState(input, f.state[input]))
+	}
+	return append(options,
 		compiler.WithTarget(f.target), compiler.WithArch(f.arch), compiler.WithCPUFeatures(f.cpuFeatures),
-		compiler.WithSanitizer(f.sanitizer), compiler.WithDumpDir(f.dumpDir), compiler.WithStats(stats)), nil
+		compiler.WithSeed(f.seed), compiler.WithSanitizer(f.sanitizer), compiler.WithDumpDir(f.dumpDir), compiler.WithStats(stats)), nil
 }
 
 func (f *compileFlags) compile(cmd *cobra.Command, path string) (*eyrie.Module, time.Duration, error) {

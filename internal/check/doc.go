@@ -2,5 +2,6 @@
 // Each test is compiled by itself and gets a session of its own, so that
 // neither what it lacks nor the state that it leaves bears on another.
 //
-// Imports: eyrie, compiler, tensor, internal/frontend/mlir/check, internal/host, internal/module, internal/result, internal/testgen.
+// Imports: compiler, eyrie, internal/frontend/mlir/check, internal/frontend/onnx, internal/host,
+// internal/module, internal/result, internal/testgen, tensor.
 package check

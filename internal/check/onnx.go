@@ -1,6 +1,7 @@
 package check
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -8,9 +9,11 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 
 	"github.com/eyrie-ml/eyrie"
 	"github.com/eyrie-ml/eyrie/compiler"
+	"github.com/eyrie-ml/eyrie/internal/module"
 	"github.com/eyrie-ml/eyrie/tensor"
 )
 
@@ -68,11 +71,11 @@ func readTolerance(path string) (tensor.Tolerance, error) {
 
 func runDataSet(ctx context.Context, session *eyrie.Session, dir string, tolerance tensor.Tolerance) error {
 	sig := session.Signature()
-	inputs, err := readTensors(dir, "input", len(sig.Inputs))
+	inputs, err := readTensors(dir, "input", sig.Inputs)
 	if err != nil {
 		return setUpError{err}
 	}
-	expected, err := readTensors(dir, "output", len(sig.Outputs))
+	expected, err := readTensors(dir, "output", sig.Outputs)
 	if err != nil {
 		return setUpError{err}
 	}
@@ -80,35 +83,34 @@ func runDataSet(ctx context.Context, session *eyrie.Session, dir string, toleran
 	if err := session.RunInto(ctx, inputs, outputs); err != nil {
 		return err
 	}
+	var other error
 	for i, want := range expected {
-		if err := tensor.Compare(outputs[i], want, tolerance); err != nil {
-			return fmt.Errorf("output %q: %w (atol %g, rtol %g)", sig.Outputs[i].Name, err, tolerance.Abs, tolerance.Rel)
+		if want == nil {
+			continue
 		}
+		err := tensor.Compare(outputs[i], want, tolerance)
+		if err == nil {
+			continue
+		}
+		err = fmt.Errorf("output %q: %w (atol %g, rtol %g)", sig.Outputs[i].Name, err, tolerance.Abs, tolerance.Rel)
+		if outputs[i].DType() != want.DType() || !slices.Equal(outputs[i].Shape(), want.Shape()) {
+			return err
+		}
+		other = cmp.Or[error](other, valuesError{err})
 	}
-	return nil
+	return other
 }
 
-// readTensors reads kind_0.pb and so on, of which there must be count.
-func readTensors(dir, kind string, count int) ([]*tensor.Tensor, error) {
-	files, err := fs.Glob(os.DirFS(dir), kind+"_*.pb")
-	if err != nil {
-		return nil, err
+// A valuesError says that the outputs have the right types and shapes, but other values.
+type valuesError struct{ error }
+
+// excuseRandom turns other values into no verdict, if the model draws random numbers: ONNX does not say which.
+func excuseRandom(mod *eyrie.Module, err error) error {
+	operators := (*module.Shared)(mod).Get().Metadata[module.RandomKey]
+	if _, differs := errors.AsType[valuesError](err); differs && operators != "" {
+		return fmt.Errorf("the expected values need another generator's random numbers for %s%.0w", operators, errors.ErrUnsupported)
 	}
-	if len(files) != count {
-		return nil, fmt.Errorf("the model has %d %ss, but there are files for %d", count, kind, len(files))
-	}
-	tensors := make([]*tensor.Tensor, count)
-	for i := range tensors {
-		name := fmt.Sprintf("%s_%d.pb", kind, i)
-		data, err := readRegular(filepath.Join(dir, name))
-		if err == nil {
-			tensors[i], err = compiler.ReadTensorProto(data)
-		}
-		if err != nil {
-			return nil, fmt.Errorf("%s: %w", name, err)
-		}
-	}
-	return tensors, nil
+	return err
 }
 
 // readRegular refuses a pipe or a device, which may never end.

@@ -37,7 +37,7 @@ func (t Test) Run(ctx context.Context, options ...eyrie.Option) (err error) {
 	}
 	defer func() { err = errors.Join(err, session.Close()) }()
 	if t.onnx != "" {
-		return runONNX(ctx, session, t.onnx)
+		return excuseRandom(mod, runONNX(ctx, session, t.onnx))
 	}
 	if inputs := session.Signature().Inputs; len(inputs) > 0 {
 		return setUpError{fmt.Errorf("a test takes no inputs, but this one has %q", inputs[0].Name)}

@@ -33,3 +33,6 @@ func Invert(order []int) []int {
 	}
 	return inverse
 }
+
+// AxisFirst returns the order of axes that brings one to the front.
+func AxisFirst(axis, rank int) []int { return append([]int{axis}, OtherAxes(rank, []int{axis})...) }

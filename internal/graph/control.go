@@ -22,13 +22,13 @@ func (b *Builder) If(cond *Value, then, otherwise func() []*Value) []*Value {
 	if !cond.Equal(Type{DType: tensor.Bool}) {
 		b.Failf("the condition is %s, not a bool scalar", cond.Type)
 	}
-	if cond.isAlways(1) {
+	if holds, known := b.Decided(cond); known && holds {
 		return then()
-	} else if cond.isAlways(0) {
+	} else if known {
 		return otherwise()
 	}
-	yes, errYes := b.tryBranch(then)
-	no, errNo := b.tryBranch(otherwise)
+	yes, errYes := b.tryBranch(cond, true, then)
+	no, errNo := b.tryBranch(cond, false, otherwise)
 	switch {
 	case errYes != nil && errNo != nil:
 		panic(errYes)
@@ -49,8 +49,26 @@ func (b *Builder) If(cond *Value, then, otherwise func() []*Value) []*Value {
 
 func (v *Value) isAlways(n int64) bool { return len(v.elements) == 1 && v.elements[0].Is(n) }
 
-func (b *Builder) tryBranch(build func() []*Value) (branch *draft, fault *Error) {
-	err := Catch(func() { branch = b.nest(build) })
+// Decided returns the value of a condition if it is a constant, or that of a branch which is being built.
+func (b *Builder) Decided(cond *Value) (holds, known bool) {
+	holds = cond.isAlways(1) || b.known[outcomeKey(cond, true)] != nil
+	return holds, holds || cond.isAlways(0) || b.known[outcomeKey(cond, false)] != nil
+}
+
+func outcomeKey(cond *Value, holds bool) string {
+	if cond.elements != nil {
+		return fmt.Sprint("\x02", holds, cond.elements)
+	}
+	return fmt.Sprint("\x03", holds, cond.ID)
+}
+
+func (b *Builder) tryBranch(cond *Value, holds bool, build func() []*Value) (branch *draft, fault *Error) {
+	err := Catch(func() {
+		branch = b.nest(func() []*Value {
+			b.share(outcomeKey(cond, holds), &Node{})
+			return build()
+		})
+	})
 	if errors.Is(err, errors.ErrUnsupported) {
 		panic(err)
 	}
@@ -201,6 +219,16 @@ func (n *Node) Captured() []*Value {
 	}
 	carried, stacked := n.LoopParts()
 	return n.Args[2+carried+stacked:]
+}
+
+// AnyRank returns a result of the function whose rank is known only at run time; see [OpAnyRank].
+func (b *Builder) AnyRank(data, shape *Value) *Value { return b.emit(OpAnyRank, Attrs{}, data, shape) }
+
+func inferAnyRank(n *Node) ([]Type, error) {
+	if data, shape := n.Args[0], n.Args[1]; data.Rank() != 1 || shape.Rank() != 1 || shape.DType != tensor.I64 {
+		return nil, errors.New("needs a vector and a list of i64")
+	}
+	return []Type{n.Args[0].Type}, nil
 }
 
 func alike(v *Value, t Type) bool { return v.DType == t.DType && v.Rank() == t.Rank() }

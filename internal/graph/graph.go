@@ -32,6 +32,8 @@ type Func struct {
 	Private bool
 	Inputs  []string // a name for each parameter
 	Outputs []string // a name for each result
+	// Growing lists the parameters of a private function that its caller will keep extending; see [Func.Extensions].
+	Growing []int
 	*Block
 }
 

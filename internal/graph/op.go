@@ -28,7 +28,7 @@ const (
 	OpShr // arithmetic on signed types
 	OpNeg
 	OpAbs
-	OpFloor // floats, as are all down to OpCos
+	OpFloor // floats, as are all down to OpAtan
 	OpCeil
 	OpTrunc
 	OpRound // halves go to even
@@ -42,6 +42,7 @@ const (
 	OpLogistic // 1 / (1 + exp(-x))
 	OpSin
 	OpCos
+	OpAtan
 	OpEq // any type, to bool; only OpNe holds for NaN
 	OpNe
 	OpLt
@@ -51,7 +52,7 @@ const (
 	// even; float to integer truncates and saturates, and NaN gives 0; all but
 	// zero is true, and true is 1.
 	OpConvert
-	OpBitcast // to DType, of the same width; neither is bool
+	OpBitcast // to DType, of the same size in memory; neither is bool. Only this converts a storage type.
 
 	// Views. [Node.SourceIndex] defines them.
 	OpReshape   // to Shape
@@ -123,6 +124,14 @@ const (
 	// (the next bool, carried..., an item for each stack). The results, which have Types as
 	// for OpIf, are the carried values and each stack's items along a new first axis.
 	OpLoop
+	// OpAnyRank (vector, i64 list) gives the vector in the shape that the list
+	// holds. That may only be a function's result, and has the vector's type here.
+	OpAnyRank
+	// OpLoadState (bool[0, sizes...]) gives Types[0], the tensor in the slot of the caller's state that
+	// Text[0] names, or at first zeros of those sizes. It must still have them, but along Axes.
+	OpLoadState
+	// OpStoreState (x) puts x in the slot Text[0] if the call succeeds.
+	OpStoreState
 
 	numOps
 )
@@ -199,6 +208,7 @@ var ops = [numOps]opInfo{
 	OpLogistic:    costly("logistic", 1, floats),
 	OpSin:         costly("sin", 1, floats),
 	OpCos:         costly("cos", 1, floats),
+	OpAtan:        costly("atan", 1, floats),
 	OpEq:          elementwise("eq", 2, anyType),
 	OpNe:          elementwise("ne", 2, anyType),
 	OpLt:          elementwise("lt", 2, anyType),
@@ -228,6 +238,9 @@ var ops = [numOps]opInfo{
 	OpMeasure:     {"measure", 1, classHost, bools | integers, inferMeasure},
 	OpIf:          {"if", -1, classHost, anyType, inferIf},
 	OpLoop:        {"loop", -1, classHost, anyType, inferLoop},
+	OpAnyRank:     {"any_rank", 2, classHost, anyType, inferAnyRank},
+	OpLoadState:   {"load_state", 1, classHost, anyType, inferLoadState},
+	OpStoreState:  {"store_state", 1, classHost, anyType, inferStoreState},
 }
 
 // Ops lists every primitive.

@@ -84,7 +84,21 @@ func control(%x: f32[n], %k: i64[], %go: bool[]) {
     %12 = concat %10, %10 axes=[0] : f32[2*grown]
     return %11, %12, %9
   } : f32[last], i64[steps]
-  return %7, %8
+  %13 = any_rank %7, %8 : f32[last]
+  %14 = broadcast %go : bool[0, 0, n]
+  %15 = load_state %14 axes=[0] text=["cache"] : f32[past, n]
+  store_state %15 text=["cache"]
+  return %13
+}
+func serial(%x: f32[n], %i: i64[n]) {
+  %0 = scatter %x, %x, %i : f32[n]
+  %1 = scatter %0, %x, %i with=add : f32[n]
+  %2 = scan %1 axes=[0] with=mul : f32[n]
+  %3 = sort %2 shape=[min(n, 3)] axes=[0] with=(%4: f32[], %5: f32[]) {
+    %6 = lt %4, %5 : bool[]
+    return %6
+  } : f32[min(n, 3)]
+  return %3
 }
 func nothing() {
   return

@@ -108,6 +108,12 @@ func (b *Builder) Output(index int, sizes ...Int) Buffer {
 	return Buffer(b.emit(Instr{Op: OpOutput, Imms: []int64{int64(index)}, Ints: sizes}))
 }
 
+// Extend says that an output of a private function starts out with the bytes of an input at its
+// front. The caller keeps room after the input for that. It must come before any use of the input's bytes.
+func (b *Builder) Extend(output, input int) {
+	b.emit(Instr{Op: OpExtend, Imms: []int64{int64(output), int64(input)}})
+}
+
 // Arena allocates 64-byte aligned memory for this call, whose contents start undefined.
 func (b *Builder) Arena(bytes Int) Buffer {
 	return Buffer(b.emit(Instr{Op: OpArena, Ints: []Int{bytes}}))

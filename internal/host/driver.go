@@ -52,6 +52,26 @@ func (b *Builder) Result(index int) Tensor {
 	return Tensor(b.emit(Instr{Op: OpResult, Imms: []int64{int64(index)}}))
 }
 
+// Reshape returns data in the shape that a list of i64 holds.
+func (b *Builder) Reshape(data, shape Tensor) Tensor {
+	return Tensor(b.emit(Instr{Op: OpReshape, Tensors: []Tensor{data, shape}}))
+}
+
+// LoadState returns what a slot of the call's state holds: at first, zeros with the shape of sizes
+// less its first axis. The call fails if it holds another shape, but along the free axes.
+func (b *Builder) LoadState(slot string, dtype tensor.DType, sizes Tensor, free []int) Tensor {
+	imms := []int64{int64(dtype)}
+	for _, axis := range free {
+		imms = append(imms, int64(axis))
+	}
+	return Tensor(b.emit(Instr{Op: OpLoadState, Imms: imms, Tensors: []Tensor{sizes}, Labels: []string{slot}}))
+}
+
+// StoreState puts a tensor in a slot, where it stays if the call succeeds.
+func (b *Builder) StoreState(slot string, t Tensor) {
+	b.emit(Instr{Op: OpStoreState, Tensors: []Tensor{t}, Labels: []string{slot}})
+}
+
 // Drop empties a register, so that its memory can be used again.
 func (b *Builder) Drop(t Tensor) { b.emit(Instr{Op: OpDrop, Tensors: []Tensor{t}}) }
 

@@ -13,7 +13,7 @@ func driverScope() Scope {
 	return Scope{Constants: 1, Functions: []*Function{private, sample()}, Imports: []Signature{{Name: "m.f"}}}
 }
 
-// sampleDriver uses every op that sample does not.
+// sampleDriver uses the ops of calls.
 func sampleDriver() *Function {
 	b := NewBuilder(sample().Signature)
 	x := b.InputTensor(0)
@@ -21,6 +21,68 @@ func sampleDriver() *Function {
 	b.Call(0, b.ConstantTensor(0, tensor.F32, []int{2, 4}))
 	b.Drop(x)
 	return b.ReturnTensors(b.Result(0))
+}
+
+func controlDriver() *Function {
+	b := NewBuilder(Signature{Inputs: sample().Inputs, Outputs: []Param{{"y", tensor.I8, AnyRank()}}})
+	x := b.InputTensor(0)
+	b.StoreState("s", b.LoadState("s", tensor.I8, b.Measure(x, 3, true), []int{0}))
+	b.Loop(1, x, x, x, x)
+	b.If(x)
+	b.Else(b.InputTensor(0))
+	b.EndIf(x)
+	b.EndLoop("line 2", x, b.Result(0), x)
+	return b.ReturnTensors(b.Reshape(x, b.Result(1)))
+}
+
+const controlText = `func ""("x\n": f32[batch,4]) -> ("y": i8[...]) {
+  t0 = input_tensor 0
+  t1 = measure 3 -1 t0
+  t2 = load_state 2 0 t1 "s"
+  store_state t2 "s"
+  loop 1 t0 t0 t0 t0
+  if t0
+  t3 = input_tensor 0
+  else t3
+  end_if t0
+  t4 = result 0
+  end_loop t0 t4 t0 "line 2"
+  t5 = result 1
+  t6 = reshape t0 t5
+  return_tensors t6
+}
+`
+
+func extender() *Function {
+	b := NewBuilder(sample().Signature)
+	b.Output(0, b.Const(1))
+	b.Extend(0, 0)
+	f := b.Return()
+	f.Private = true
+	return f
+}
+
+func TestVerifyHoldsBlocksTogether(t *testing.T) {
+	for i, c := range []struct {
+		want  string
+		spoil func(*Function)
+	}{
+		{"does not match", func(f *Function) { find(f, OpElse).Op = OpEndIf }},
+		{"does not match", func(f *Function) { find(f, OpEndIf).Tensors = nil }},
+		{"does not match", func(f *Function) { find(f, OpEndLoop).Tensors = []Tensor{0} }},
+		{"no count of carried tensors 3", func(f *Function) { find(f, OpLoop).Imms[0] = 3 }},
+		{"t3 is not set", func(f *Function) { find(f, OpEndIf).Tensors[0] = 3 }},
+		{"t4 is not set", func(f *Function) { find(f, OpReshape).Tensors[0] = 4 }},
+		{"t0 belongs to an outer block", func(f *Function) { f.Code[6].Dst = 0 }},
+		{"t0 belongs to an outer block", func(f *Function) { f.Code[6] = Instr{Op: OpDrop, Tensors: []Tensor{0}} }},
+		{"has not ended", func(f *Function) { f.Code[10] = Instr{Op: OpReturnTensors, Tensors: []Tensor{0}} }},
+	} {
+		f := controlDriver()
+		c.spoil(f)
+		if err := f.Verify(Scope{}); err == nil || !strings.Contains(err.Error(), c.want) {
+			t.Errorf("case %d: got error %v, want one with %q", i, err, c.want)
+		}
+	}
 }
 
 const driverText = `func "main"("x\n": f32[batch,4]) -> ("y": i8["a\"b"]) {

@@ -62,11 +62,12 @@ func find(f *Function, op Op) *Instr {
 
 func TestEveryOpPrintsAndSurvivesBytecode(t *testing.T) {
 	for op := range numOps {
-		if find(sample(), op) == nil && find(sampleDriver(), op) == nil {
+		if find(sample(), op) == nil && find(sampleDriver(), op) == nil && find(controlDriver(), op) == nil && find(extender(), op) == nil {
 			t.Errorf("the samples lack %v", op)
 		}
 	}
 	checkText(t, sample(), sampleScope, sampleText)
+	checkText(t, controlDriver(), Scope{}, controlText)
 	checkText(t, sampleDriver(), driverScope(), driverText)
 }
 

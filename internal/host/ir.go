@@ -90,6 +90,12 @@ const (
 	OpEndIf          // Tensors: results...
 	OpLoop           // Imms: carried; Tensors: count, condition, carried..., empty stacks...
 	OpEndLoop        // Tensors: condition, carried..., items...; Labels: site
+	OpReshape        // Tensors: data, shape
+	OpLoadState      // Imms: element type, free axes...; Tensors: sizes; Labels: slot
+	OpStoreState     // Tensors: one; Labels: slot
+
+	// An op of a private function that is not a driver.
+	OpExtend // Imms: output, input
 	numOps
 )
 
@@ -152,6 +158,10 @@ var ops = [numOps]opInfo{
 	OpEndIf:          {name: "end_if", inDriver: true, tensors: atLeast(0)},
 	OpLoop:           {name: "loop", inDriver: true, imms: exactly(1), tensors: atLeast(2)},
 	OpEndLoop:        {name: "end_loop", inDriver: true, tensors: atLeast(1), labels: exactly(1)},
+	OpReshape:        {name: "reshape", inDriver: true, result: tensorRegister, tensors: exactly(2)},
+	OpLoadState:      {name: "load_state", inDriver: true, result: tensorRegister, imms: atLeast(1), tensors: exactly(1), labels: exactly(1)},
+	OpStoreState:     {name: "store_state", inDriver: true, tensors: exactly(1), labels: exactly(1)},
+	OpExtend:         {name: "extend", imms: exactly(2)},
 }
 
 // String returns the op's name in assembly text.

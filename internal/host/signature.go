@@ -36,6 +36,12 @@ func Fixed(size int64) Dim { return Dim{Size: size} }
 // Named returns a size known at run time.
 func Named(name string) Dim { return Dim{Name: name} }
 
+// AnyRank returns the Dims of a driver's output whose rank is known only at run time.
+func AnyRank() []Dim { return []Dim{{Size: -1, Name: "..."}} }
+
+// HasAnyRank reports whether the Dims are [AnyRank].
+func (p Param) HasAnyRank() bool { return len(p.Dims) == 1 && p.Dims[0] == AnyRank()[0] }
+
 // IsFixed reports whether the size is known at compile time.
 func (d Dim) IsFixed() bool { return d.Name == "" }
 

@@ -122,6 +122,11 @@ func (v *verifier) operands(in *Instr) error {
 		return inRange("global", in.Imms[0], v.scope.Globals)
 	case OpOutput:
 		return v.output(in.Imms[0], len(in.Ints))
+	case OpExtend:
+		if err := inRange("output", in.Imms[0], len(v.outputs)); err != nil || !v.outputs[in.Imms[0]] || !v.fn.Private {
+			return errors.New("needs an allocated output of a private function")
+		}
+		return inRange("input", in.Imms[1], len(v.fn.Inputs))
 	case OpRequire:
 		if len(in.Messages[0]) != len(in.Ints) {
 			return fmt.Errorf("%d pieces of text for %d values", len(in.Messages[0]), len(in.Ints)-1)

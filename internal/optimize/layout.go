@@ -13,7 +13,7 @@ import (
 // keeps the order of axes in which its producer best writes it: after a
 // convolution, channels last. It also turns each dot into a packed one.
 func Layout(f *graph.Func, machine target.Machine) error {
-	l := &layout{machine: machine, constant: map[*graph.Value]bool{}}
+	l := &layout{machine: machine, growing: f.Growing, constant: map[*graph.Value]bool{}, sources: sources{}}
 	return f.Rewrite(func(b *graph.Builder, n *graph.Node, args []*graph.Value) []*graph.Value {
 		l.Builder = b
 		results := l.rewrite(n, args)
@@ -27,7 +27,9 @@ func Layout(f *graph.Func, machine target.Machine) error {
 type layout struct {
 	*graph.Builder
 	machine  target.Machine
+	growing  []int // see graph.Func; a parameter's ID is its number
 	constant map[*graph.Value]bool
+	sources  sources
 }
 
 func (l *layout) isConstant(v *graph.Value) bool {
@@ -60,6 +62,8 @@ func (l *layout) rewrite(n *graph.Node, args []*graph.Value) []*graph.Value {
 		v = l.dot(args[0], args[1], n.Results[0].DType, n.Batch, n.Contract)
 	case n.Op == graph.OpReduce:
 		return l.reduce(args[:len(args)/2], args[len(args)/2:], n.Axes, n.Body)
+	case n.Op == graph.OpScan, n.Op == graph.OpSort:
+		return l.alongAxis(n, args)
 	default:
 		return l.Copy(n, args)
 	}
@@ -185,7 +189,20 @@ func (l *layout) window(n *graph.Node, arg *graph.Value) *graph.Value {
 	return l.transpose(l.Emit(n.Op, graph.Attrs{Axes: []int{split}, Shape: n.Shape, Steps: n.Steps}, x)[0], widened)
 }
 
+// alongAxis rewrites a scan or a sort.
+func (l *layout) alongAxis(n *graph.Node, args []*graph.Value) []*graph.Value {
+	inputs, order := l.untranspose(args[:len(n.Results)])
+	attrs := n.Attrs
+	attrs.Axes = graph.Pick(order, n.Axes)
+	return each(l.Emit(n.Op, attrs, slices.Concat(inputs, args[len(inputs):])...), func(v *graph.Value) *graph.Value {
+		return l.transpose(v, order)
+	})
+}
+
 func (l *layout) concat(axis int, args []*graph.Value) *graph.Value {
+	if first := args[0].BeforeReshape(); axis == 0 && first.Node == nil && slices.Contains(l.growing, first.ID) {
+		return l.Concat(axis, args...) // any other order would have to copy it
+	}
 	args, order := l.untranspose(args)
 	return l.transpose(l.Concat(order[axis], args...), order)
 }

@@ -30,6 +30,9 @@ func splitAll(_ context.Context, u *unit) error {
 		}
 		u.drivers = append(u.drivers, driver{d, i})
 		for _, segment := range d.Segments() {
+			if u.Sanitizer != "" {
+				segment.Growing = nil // a sanitizer must see each element written
+			}
 			u.linker.segments[segment] = len(u.source.Funcs) + len(segments)
 			segments = append(segments, segment)
 		}

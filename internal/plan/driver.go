@@ -70,6 +70,12 @@ func (p *bodyPlanner) step(step split.Step) {
 		carried, _ := n.LoopParts()
 		p.Loop(carried, args...)
 		p.EndLoop(at(n.Loc, "loop")[0], p.body(step.Bodies[0], p.Result)...)
+	case n.Op == graph.OpAnyRank:
+		result = func(int) host.Tensor { return p.Reshape(args[0], args[1]) }
+	case n.Op == graph.OpLoadState:
+		result = func(int) host.Tensor { return p.LoadState(n.Text[0], n.Types[0].DType, args[0], n.Axes) }
+	case n.Op == graph.OpStoreState:
+		p.StoreState(n.Text[0], args[0])
 	default:
 		sig := host.Signature{Name: n.Text[0], Inputs: importParams(n.Args), Outputs: importParams(n.Results)}
 		p.CallImport(p.linker.Import(sig), at(n.Loc, fmt.Sprintf("import %q", sig.Name))[0], args...)

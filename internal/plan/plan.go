@@ -45,9 +45,15 @@ func Host(program *fuse.Program, launches []*schedule.Launch, linker Linker) *ho
 	for i, v := range f.Results {
 		p.outputs = append(p.outputs, p.Output(i, p.sizeList(v.Shape)...))
 	}
+	extensions := f.Extensions()
+	for _, e := range extensions {
+		p.Extend(e.Result, e.Param)
+	}
 	p.layOutArena(launches, program.Updates)
 	for i, launch := range launches {
-		p.launch(program.Dispatches[i], launch)
+		if !copiesPrefix(program.Dispatches[i], extensions) {
+			p.launch(program.Dispatches[i], launch)
+		}
 	}
 	for _, next := range program.Updates {
 		p.Copy(p.Global(linker.Global(next.Name)), p.buffer(next))
@@ -57,10 +63,21 @@ func Host(program *fuse.Program, launches []*schedule.Launch, linker Linker) *ho
 	return def
 }
 
+// copiesPrefix reports whether a dispatch only copies to the start of a result what is already there.
+func copiesPrefix(d *fuse.Dispatch, extensions []graph.Extension) bool {
+	store := d.Stages[0].Stores[0]
+	from, to := store.Value.From, store.To
+	return len(d.Stages) == 1 && d.Stages[0].Root == nil && store.Value.Kind == fuse.Load && from.Offset.Equal(to.Offset) &&
+		from.Buffer.Storage == fuse.Input && to.Buffer.Storage == fuse.Output &&
+		slices.Contains(extensions, graph.Extension{Result: to.Buffer.Index, Param: from.Buffer.Index})
+}
+
 func signature(f *graph.Func) host.Signature {
 	params := func(names []string, values []*graph.Value) (list []host.Param) {
 		for i, v := range values {
-			list = append(list, Param(names[i], v.Type))
+			if list = append(list, Param(names[i], v.Type)); v.From(graph.OpAnyRank) != nil {
+				list[i].Dims = host.AnyRank()
+			}
 			for axis, size := range v.Shape {
 				if d := &list[i].Dims[axis]; f.Private && !d.IsFixed() {
 					d.Name = size.String() // which tells 2*n from a size named "2*n"

@@ -76,3 +76,28 @@ func (c *call) stack(items []*tensor.Tensor, empty *tensor.Tensor) *tensor.Tenso
 	}
 	return all
 }
+
+func (c *call) anyRank(data, sizes *tensor.Tensor) *tensor.Tensor {
+	shape := make([]int, sizes.Len())
+	for axis := range shape {
+		shape[axis] = int(sizes.Int(axis))
+	}
+	t, err := data.Reshape(shape...)
+	if err != nil {
+		c.failf("%w", err)
+	}
+	return t
+}
+
+func (c *call) loadState(n *graph.Node, first []int) *tensor.Tensor {
+	t := c.state[n.Text[0]]
+	if t == nil {
+		return c.zeros(n.Types[0].DType, first...)
+	}
+	for _, axis := range graph.OtherAxes(len(first), n.Axes) {
+		if t.Dim(axis) != first[axis] {
+			c.failf("state %q has size %d, not %d", n.Text[0], t.Dim(axis), first[axis])
+		}
+	}
+	return t
+}

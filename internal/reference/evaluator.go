@@ -24,12 +24,12 @@ type Evaluator struct {
 	// Imports supplies the functions that calls name. They must not change their arguments.
 	Imports map[string]Func
 
-	globals map[string]*tensor.Tensor
+	globals, state map[string]*tensor.Tensor
 }
 
 // NewEvaluator starts with m's globals at their initial values.
 func NewEvaluator(m *graph.Module) *Evaluator {
-	e := &Evaluator{globals: map[string]*tensor.Tensor{}}
+	e := &Evaluator{globals: map[string]*tensor.Tensor{}, state: map[string]*tensor.Tensor{}}
 	for _, g := range m.Globals {
 		e.globals[g.Name] = g.Initial
 	}
@@ -44,7 +44,7 @@ func (e *Evaluator) Run(fn *graph.Func, inputs []*tensor.Tensor) ([]*tensor.Tens
 
 // RunContext is like [Evaluator.Run], but stops between nodes once ctx ends.
 func (e *Evaluator) RunContext(ctx context.Context, fn *graph.Func, inputs []*tensor.Tensor) (outputs []*tensor.Tensor, err error) {
-	c := &call{ctx: ctx, imports: e.Imports, globals: e.globals, sizes: map[string]int64{}, values: map[*graph.Value]*tensor.Tensor{}}
+	c := &call{ctx: ctx, imports: e.Imports, globals: e.globals, state: e.state, sizes: map[string]int64{}, values: map[*graph.Value]*tensor.Tensor{}}
 	err = graph.Catch(func() {
 		c.bind(fn, inputs)
 		c.run(fn.Block)
@@ -57,12 +57,12 @@ func (e *Evaluator) RunContext(ctx context.Context, fn *graph.Func, inputs []*te
 
 // call is one run of a function. Its methods fail by unwinding to [graph.Catch].
 type call struct {
-	ctx     context.Context
-	imports map[string]Func
-	globals map[string]*tensor.Tensor
-	sizes   map[string]int64
-	values  map[*graph.Value]*tensor.Tensor
-	rest    []*graph.Node // from the current node on
+	ctx            context.Context
+	imports        map[string]Func
+	globals, state map[string]*tensor.Tensor
+	sizes          map[string]int64
+	values         map[*graph.Value]*tensor.Tensor
+	rest           []*graph.Node // from the current node on
 }
 
 func (c *call) failf(format string, args ...any) {
@@ -192,6 +192,13 @@ func (c *call) step(n *graph.Node, args []*tensor.Tensor) []*tensor.Tensor {
 		return c.callImport(n, args)
 	case graph.OpMeasure:
 		return c.bindAll(n.Results, c.measure(args[0], n.Axes[0]))
+	case graph.OpAnyRank:
+		return []*tensor.Tensor{c.anyRank(args[0], args[1])}
+	case graph.OpLoadState:
+		return c.bindAll(n.Results, []*tensor.Tensor{c.loadState(n, args[0].Shape()[1:])})
+	case graph.OpStoreState:
+		c.state[n.Text[0]] = args[0].Clone()
+		return nil
 	case graph.OpIf:
 		return c.bindAll(n.Results, c.runNested(n.Blocks[1-args[0].Int(0)], args[1:]))
 	case graph.OpLoop:

@@ -79,6 +79,11 @@ func (g *segment) bindSizes() {
 func (g *segment) finish() Step {
 	g.bindSizes()
 	f := &graph.Func{Name: g.name, Private: true, Inputs: names(g.args), Outputs: names(g.results)}
+	for i, v := range g.args {
+		if g.whole.growing[v] {
+			f.Growing = append(f.Growing, i)
+		}
+	}
 	f.Block = g.builder.Finish(g.useAll(g.results)...)
 	if err := f.Rewrite((*graph.Builder).Copy); err != nil { // which numbers the parameters first
 		panic(err)

@@ -66,6 +66,7 @@ type splitter struct {
 	exported map[*graph.Value]bool         // the copied values that only the current block holds
 	copied   map[*graph.Value]int          // how many nodes make a value that each reader computes for itself
 	constant map[*graph.Value]bool         // the copied values that will fold
+	growing  map[*graph.Value]bool         // what a loop carries, and state
 	carriers map[string]*graph.Value       // the held value that defines a named size
 }
 
@@ -77,6 +78,7 @@ func Split(f *graph.Func) (driver *Driver, err error) {
 	s := &splitter{
 		name: f.Name, captured: map[*graph.Value]*graph.Value{}, homes: map[*graph.Value]*segment{}, held: map[*graph.Value]bool{},
 		copied: map[*graph.Value]int{}, constant: map[*graph.Value]bool{}, carriers: map[string]*graph.Value{},
+		growing: map[*graph.Value]bool{},
 	}
 	err = graph.Catch(func() { driver = &Driver{f, s.block(f.Block, nil)()} })
 	return driver, err
@@ -94,9 +96,12 @@ func (s *splitter) block(b *graph.Block, captured []*graph.Value) (finish func()
 	s.receive(b.Params[:own])
 	segments := s.survey(b)
 
-	var cuts []func() Step // each comes after the segment of the same number
+	var cuts []func() Step // each comes after the segment of the same number, or else after the last
+	var ends []*graph.Node
 	for i, place := range places(b, len(segments)-1) {
 		switch n, g := b.Nodes[i], segments[place]; {
+		case endsFunction(n):
+			ends = append(ends, n)
 		case n.Op.RunsOnHost():
 			cuts = append(cuts, s.cut(n, g))
 		case len(n.Results) == 0 || s.copied[n.Results[0]] == 0:
@@ -106,15 +111,19 @@ func (s *splitter) block(b *graph.Block, captured []*graph.Value) (finish func()
 			}
 		}
 	}
-	body := Body{Params: b.Params[:own], Results: s.hold(segments[len(cuts)], b.Results...)}
+	last := segments[len(cuts)]
+	for _, n := range ends {
+		cuts = append(cuts, s.cut(n, last))
+	}
+	body := Body{Params: b.Params[:own], Results: s.hold(last, b.Results...)}
 	for v := range s.exported {
 		s.held[v] = false
 	}
 	s.exported = outerExports
 	return func() Body {
-		for i, g := range segments {
-			if g.hasWork {
-				body.Steps = append(body.Steps, g.finish())
+		for i := range len(cuts) + 1 {
+			if i < len(segments) && segments[i].hasWork {
+				body.Steps = append(body.Steps, segments[i].finish())
 			}
 			if i < len(cuts) {
 				body.Steps = append(body.Steps, cuts[i]())
@@ -133,7 +142,13 @@ func (s *splitter) cut(n *graph.Node, g *segment) (finish func() Step) {
 	step := Step{Node: n, Args: s.hold(g, n.Args[:len(n.Args)-len(captured)]...), Results: n.Results}
 	var bodies []func() Body
 	for _, inner := range n.Blocks {
+		for _, v := range inner.Params {
+			s.growing[v] = true
+		}
 		bodies = append(bodies, s.block(inner, captured))
+	}
+	if n.Op == graph.OpLoadState {
+		s.growing[n.Results[0]] = true
 	}
 	s.receive(n.Results)
 	return func() Step {
@@ -160,6 +175,7 @@ func (s *splitter) survey(b *graph.Block) []*segment {
 			nodes, constant = nodes+s.copied[s.outermost(v)], constant && s.constant[s.outermost(v)]
 		}
 		switch {
+		case endsFunction(n):
 		case n.Op.RunsOnHost():
 			segments = append(segments, newSegment(s))
 		case len(n.Args) == 0, // a load too, since stores wait for the last segment
@@ -171,6 +187,9 @@ func (s *splitter) survey(b *graph.Block) []*segment {
 	}
 	return segments
 }
+
+// endsFunction reports whether a host op can wait for the last segment, and so needs no cut.
+func endsFunction(n *graph.Node) bool { return n.Op == graph.OpStoreState || n.Op == graph.OpAnyRank }
 
 func isFixed(sizes dim.Shape) bool {
 	_, fixed := sizes.Ints()
@@ -197,6 +216,7 @@ func places(b *graph.Block, last int) []int {
 	for i, n := range slices.Backward(b.Nodes) {
 		places[i] = last
 		switch {
+		case endsFunction(n):
 		case n.Op.RunsOnHost():
 			current--
 			places[i] = current

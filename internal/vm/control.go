@@ -36,6 +36,23 @@ func (d *driver) measure(in *host.Instr) error {
 	return err
 }
 
+func (d *driver) reshape(in *host.Instr) error {
+	data, sizes := d.operands(in)[0], d.operands(in)[1].tensor
+	shape := make([]int, min(sizes.Len(), tensor.MaxRank+1))
+	for axis := range shape {
+		shape[axis] = int(sizes.Int(axis))
+	}
+	t, err := data.tensor.Reshape(shape...)
+	if err != nil {
+		return d.invalid(d.pc, "%v", err)
+	}
+	d.set(in, d.values.hold(t, data.origin))
+	if data.origin == owned { // only one of the two may be handed out
+		data.origin = kept
+	}
+	return nil
+}
+
 func (d *driver) branch(in *host.Instr) error {
 	if in.Op != host.OpIf {
 		if d.give(d.operands(in)...); in.Op == host.OpElse {

@@ -33,6 +33,7 @@ type driver struct {
 	ownJournal journal
 	args, outs []*tensor.Tensor
 	gathered   []*value
+	extended   []extended
 }
 
 // drive runs a driver whose inputs are checked. It takes back its changes to the state unless it succeeds.
@@ -74,6 +75,7 @@ func (d *driver) reset() {
 	clear(d.args[:cap(d.args)])
 	clear(d.outs[:cap(d.outs)])
 	clear(d.loops[:cap(d.loops)])
+	clear(d.extended[:cap(d.extended)])
 	d.task, d.inputs, d.loops, d.ownJournal = task{}, nil, d.loops[:0], journal{}
 }
 
@@ -93,6 +95,12 @@ func (d *driver) interpretAll(ctx context.Context, outputs []*tensor.Tensor) (er
 			err = d.call(ctx, in)
 		case host.OpMeasure:
 			err = d.measure(in)
+		case host.OpReshape:
+			err = d.reshape(in)
+		case host.OpLoadState:
+			err = d.loadState(in)
+		case host.OpStoreState:
+			d.storeState(in)
 		case host.OpIf, host.OpElse, host.OpEndIf:
 			err = d.branch(in)
 		case host.OpLoop:
@@ -143,6 +151,7 @@ func (d *driver) call(ctx context.Context, in *host.Instr) (err error) {
 		return err
 	}
 	d.give()
+	d.extended = resized(d.extended, 0)
 	args, callee := d.operands(in), d.callee(in)
 	if callee == nil || callee.def.IsDriver() {
 		for _, v := range args {
@@ -153,7 +162,9 @@ func (d *driver) call(ctx context.Context, in *host.Instr) (err error) {
 	origin := borrowed
 	if callee != nil {
 		d.outs, origin = resized(d.outs, len(callee.def.Outputs)), owned
-		results, err = d.outs, callee.run(ctx, d.task, d.tensors(args), d.outs)
+		if results, err = d.outs, d.extend(callee, args); err == nil {
+			err = callee.run(ctx, d.task, d.tensors(args), d.outs)
+		}
 	} else {
 		results, err = d.program.imports[in.Imms[0]].goFunc(ctx, slices.Clone(d.tensors(args)))
 	}
@@ -171,6 +182,9 @@ func (d *driver) call(ctx context.Context, in *host.Instr) (err error) {
 	d.gathered = d.gathered[:0]
 	for _, t := range results {
 		d.gathered = append(d.gathered, d.values.hold(t, origin))
+	}
+	for _, e := range d.extended {
+		d.gathered[e.output].origin, d.gathered[e.output].room = kept, e.room
 	}
 	d.give(d.gathered...)
 	return nil
@@ -214,7 +228,7 @@ func checkResults(want []host.Param, results []*tensor.Tensor) error {
 // fits reports whether t has the type of p, whatever p's named sizes are.
 func fits(p host.Param, t *tensor.Tensor) bool {
 	if t == nil || t.DType() != p.DType || t.Rank() != len(p.Dims) {
-		return false
+		return t != nil && t.DType() == p.DType && p.HasAnyRank()
 	}
 	for axis, d := range p.Dims {
 		if d.IsFixed() && d.Size != int64(t.Dim(axis)) {

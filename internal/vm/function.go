@@ -21,16 +21,17 @@ const maxPlans = 256
 
 // A Function is a host program of an instance. It is safe for concurrent use.
 type Function struct {
-	instance  *Instance
-	program   *program
-	def       *host.Function
-	checker   checker
-	globals   []int            // those of its program that it names
-	stateful  bool             // whether it or a function that it calls has any
-	constants []*tensor.Tensor // of a driver, by instruction
-	partners  []int            // of a driver; see host.Function.Partners
-	profile   *profile         // nil unless profiling
-	frames    freelist.List[frame]
+	instance   *Instance
+	program    *program
+	def        *host.Function
+	checker    checker
+	globals    []int            // those of its program that it names
+	stateful   bool             // whether it or a function that it calls has any
+	constants  []*tensor.Tensor // of a driver, by instruction
+	partners   []int            // of a driver; see host.Function.Partners
+	extensions []extension
+	profile    *profile // nil unless profiling
+	frames     freelist.List[frame]
 
 	mu    sync.RWMutex
 	plans map[string]*plan
@@ -61,6 +62,10 @@ func newFunction(in *Instance, p *program, def *host.Function, profiling bool) *
 		if in.Op == host.OpGlobal {
 			f.globals, f.stateful = append(f.globals, int(in.Imms[0])), true
 		}
+		if in.Op == host.OpExtend {
+			f.extensions = append(f.extensions, extension{int(in.Imms[0]), int(in.Imms[1])})
+		}
+		f.stateful = f.stateful || in.Op == host.OpLoadState || in.Op == host.OpStoreState
 	}
 	if profiling {
 		f.profile = newProfile(def)
@@ -211,6 +216,9 @@ func (f *Function) bind(fr *frame, t task, inputs, outputs []*tensor.Tensor) err
 	}
 	for i, t := range outputs {
 		fr.table[f.outputSlot(i)].Host = t.Bytes()
+	}
+	for _, e := range f.extensions {
+		fr.table[f.inputSlot(e.input)].Host = nil
 	}
 	if !f.stateful {
 		return nil

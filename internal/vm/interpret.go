@@ -90,8 +90,12 @@ func (it *interpreter) step(in *host.Instr) (err error) {
 			err = errors.New(in.Messages[0].Format(gather(it.ints, in.Ints[1:])...))
 		}
 	case host.OpInput:
-		i := int(in.Imms[0])
-		it.buffers[in.Dst] = hal.Range{Slot: it.inputSlot(i), Length: int64(len(it.inputs[i].Bytes()))}
+		it.buffers[in.Dst] = it.input(int(in.Imms[0]))
+	case host.OpExtend:
+		output, input := int(in.Imms[0]), it.inputs[in.Imms[1]]
+		if room, _ := tensor.ByteSize(it.def.Outputs[output].DType, it.plan.shapes[output]...); room < len(input.Bytes()) {
+			err = it.invalid("the output is smaller than the input")
+		}
 	case host.OpConstant:
 		buffer := it.program.constants[in.Imms[0]]
 		it.buffers[in.Dst] = hal.Range{Buffer: buffer, Length: buffer.Len()}
@@ -139,6 +143,17 @@ func (it *interpreter) reserve(bytes int64) error {
 	}
 	it.reserved += bytes
 	return nil
+}
+
+// input finds an input that is extended in its output, since no memory that is written may be in two slots.
+func (it *interpreter) input(index int) hal.Range {
+	r := hal.Range{Slot: it.inputSlot(index), Length: int64(len(it.inputs[index].Bytes()))}
+	for _, e := range it.extensions {
+		if e.input == index {
+			r.Slot = it.outputSlot(e.output)
+		}
+	}
+	return r
 }
 
 func (it *interpreter) output(index int, sizes []int64) (hal.Range, error) {

@@ -4,11 +4,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/eyrie-ml/eyrie/hal"
 )
 
-// A State is the values of the mutable globals of an instance's modules. It takes
+// A State is the values of the mutable globals and the slots of an instance's modules. It takes
 // no memory until a call uses it, and its memory is garbage collected.
 type State struct {
 	instance *Instance
@@ -19,6 +20,7 @@ type State struct {
 type programState struct {
 	globals []hal.Buffer
 	started bool // whether the globals have been given their first values
+	slots   map[string]value
 }
 
 // NewState returns a state in which each global has its first value.
@@ -35,7 +37,7 @@ func (s *State) Reset() {
 	s.turn <- struct{}{}
 	defer s.unlock()
 	for i := range s.programs {
-		s.programs[i].started = false
+		s.programs[i].started, s.programs[i].slots = false, nil
 	}
 }
 
@@ -78,8 +80,11 @@ func (s *programState) start(device hal.Device, global int, value []byte) error 
 	return s.globals[global].Write(value, 0)
 }
 
-// A journal holds what globals were when a driver started, in case it fails after they change.
-type journal struct{ before map[globalID]savedGlobal }
+// A journal holds what globals and slots were when a driver started, in case it fails after they change.
+type journal struct {
+	before map[globalID]savedGlobal
+	slots  []savedSlot
+}
 
 // A globalID stands for a global's buffer in a map, since a hal.Buffer need not be comparable.
 type globalID struct{ program, global int }
@@ -110,6 +115,9 @@ func (j *journal) save(program int, slots []hal.Memory, globals []int) error {
 func (j *journal) undo() (err error) {
 	for _, g := range j.before {
 		err = errors.Join(err, g.buffer.Write(g.value, 0))
+	}
+	for _, s := range slices.Backward(j.slots) {
+		s.among[s.name] = s.value
 	}
 	return err
 }

@@ -12,6 +12,7 @@ type origin uint8
 const (
 	borrowed origin = iota // someone outside has it
 	constant               // the module's, which goes away with the module
+	kept                   // made by a module, and never changed or used again, since a state or a longer tensor may share it
 	owned                  // made for this call, so it may be handed out or used again
 )
 
@@ -20,6 +21,7 @@ type value struct {
 	tensor  *tensor.Tensor
 	origin  origin
 	holders int
+	room    *room // that it starts, or nil
 }
 
 // expose makes the tensor safe for a Go function to keep.
@@ -27,7 +29,9 @@ func (v *value) expose() {
 	if v.origin == constant {
 		v.tensor = v.tensor.Clone()
 	}
-	v.origin = borrowed
+	if v.origin != kept {
+		v.origin = borrowed
+	}
 }
 
 // A store makes a driver's values, and takes them back when nothing holds them.
@@ -55,7 +59,7 @@ func (s *store) release(values ...*value) {
 			if v.origin == owned {
 				s.spares.put(v.tensor)
 			}
-			v.tensor, s.free = nil, append(s.free, v)
+			*v, s.free = value{}, append(s.free, v)
 		}
 	}
 }

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/eyrie-ml/eyrie/internal/dim"
 	"github.com/eyrie-ml/eyrie/internal/frontend"
 	"github.com/eyrie-ml/eyrie/internal/graph"
 	"github.com/eyrie-ml/eyrie/internal/nn"
@@ -13,7 +12,7 @@ import (
 
 // The versions of the standard operator set that we know.
 const (
-	oldestOpset = 7
+	oldestOpset = 1
 	newestOpset = 29
 )
 
@@ -26,20 +25,25 @@ func Import(data []byte, opt frontend.Options) (*graph.Module, frontend.Summary,
 	if err != nil {
 		return nil, frontend.Summary{}, inFile(err)
 	}
-	im := newImporter(model, opt)
-	summary := model.graph.summary(im.sizeNames)
+	summary := model.summary()
 	inputs, errSizes := opt.FixSizes(summary.Signatures[0].Inputs)
-	nodes, errOrder := model.graph.sortedNodes()
-	for _, err := range []error{model.check(), errOrder, errSizes} {
+	errOrder := model.graph.sortWhole()
+	size, errFunctions := model.expandedSize(model.graph, 0)
+	for _, err := range []error{model.check(), errOrder, errFunctions, errSizes} {
 		if err != nil {
 			return nil, summary, inFile(err)
 		}
 	}
-	fn, err := im.function(model.graph, inputs, nodes)
-	if err != nil {
-		return nil, summary, err
+	// A first try may find that an output has no one rank.
+	unranked := make([]bool, len(model.graph.outputs))
+	for {
+		im := newImporter(model, opt, size)
+		m, err := im.module(inputs, unranked)
+		if !errors.Is(err, errNewlyUnranked) {
+			summary.Random = im.random.operators
+			return m, summary, err
+		}
 	}
-	return &graph.Module{Funcs: []*graph.Func{fn}}, summary, nil
 }
 
 func (m *modelProto) check() error {
@@ -52,82 +56,99 @@ func (m *modelProto) check() error {
 	case len(m.graph.outputs) == 0:
 		return errors.New("the model has no outputs")
 	}
+	outputs := map[string]bool{}
+	for _, v := range m.graph.outputs {
+		if outputs[v.name] {
+			return fmt.Errorf("two outputs are named %q", v.name)
+		}
+		outputs[v.name] = true
+	}
 	return nil
 }
 
 type importer struct {
 	nn.Builder
-	options      frontend.Options
-	folder       *frontend.Folder
-	opset        int64            // of the standard domain
-	opsets       map[string]int64 // by domain
-	sizeNames    sizeNames
-	initializers map[string]*tensorProto
-	hints        map[string]*valueInfo
-	values       map[string]*graph.Value // lacks what follows from something unsupported
-	missing      frontend.UnsupportedError
+	model      *modelProto
+	options    frontend.Options
+	folder     *frontend.Folder
+	scope      *scope
+	opset      int64          // of the standard domain, in this scope
+	opsets     opsets         // in this scope
+	iterations []*graph.Value // the counters of the loops around this scope
+	budget     int            // how many more nodes may be built
+	sizeNames  sizeNames
+	hints      map[string]*valueInfo
+	missing    frontend.UnsupportedError
+	random     randomness
+	searched   map[*nodeProto]bool // for unknown operators
 }
 
-func newImporter(model *modelProto, opt frontend.Options) *importer {
+// Loop bodies and what follows a branch may be built several times.
+const (
+	buildsPerNode = 32
+	spareBuilds   = 1 << 14
+)
+
+// These end the import from any depth.
+var (
+	errTooManyWays   = unsupported("too many ways through the model differ in the rank or size of a value: fix its sizes with --dim or --shape")
+	errNewlyUnranked = unsupported("an output has several ranks")
+)
+
+func newImporter(model *modelProto, opt frontend.Options, size int) *importer {
 	im := &importer{
-		Builder:      nn.Builder{Builder: graph.NewBuilder()},
-		options:      opt,
-		opset:        model.opsets[""],
-		opsets:       model.opsets,
-		sizeNames:    model.graph.sizeNames(),
-		initializers: map[string]*tensorProto{},
-		hints:        map[string]*valueInfo{},
-		values:       map[string]*graph.Value{},
+		Builder:   nn.Builder{Builder: graph.NewBuilder()},
+		model:     model,
+		options:   opt,
+		scope:     &scope{caller: &caller{opsets: model.opsets}, items: map[string]item{}},
+		budget:    buildsPerNode*size + spareBuilds,
+		sizeNames: model.graph.sizeNames(),
+		hints:     map[string]*valueInfo{},
+		searched:  map[*nodeProto]bool{},
 	}
+	im.enter(im.scope.with(model.graph))
 	im.folder = frontend.NewFolder(im.Builder.Builder, opt.Evaluate)
-	for _, t := range model.graph.initializers {
-		im.initializers[t.name] = t
-	}
 	for _, v := range slices.Concat(model.graph.hints, model.graph.outputs) {
 		im.hints[v.name] = v
 	}
 	return im
 }
 
-func (im *importer) function(g *graphProto, inputs []frontend.Port, nodes []*nodeProto) (*graph.Func, error) {
-	fn := &graph.Func{Name: entryPoint}
-	for i, declared := range g.runTimeInputs() {
-		fn.Inputs = append(fn.Inputs, declared.name)
-		if err := im.attempt(declared.name, "input", func() { im.input(inputs[i], declared.dataType) }); err != nil {
-			return nil, err
+func (im *importer) module(inputs []frontend.Port, unranked []bool) (*graph.Module, error) {
+	g, fn := im.model.graph, &graph.Func{Name: entryPoint}
+	m := &graph.Module{Funcs: []*graph.Func{fn}}
+	err := graph.Catch(func() {
+		for _, declared := range g.runTimeInputs() {
+			ports := inputs[len(fn.Inputs):][:len(declared.portNames())]
+			fn.Inputs = append(fn.Inputs, declared.portNames()...)
+			im.attempt(graph.Loc{File: im.options.Path, Node: declared.name}, "input", func() { im.input(declared, ports) })
 		}
+		im.random.start(im.Builder)
+		results := im.buildNodes(g, g.nodes, im.ending(unranked))
+		m.Globals = im.random.finish(im.Builder)
+		im.outputs(fn, results, unranked)
+	})
+	if missing := im.missing.Err(); missing != nil {
+		return nil, missing
 	}
-	for _, n := range nodes {
-		if err := im.node(n); err != nil {
-			return nil, err
-		}
-	}
-	results := make([]*graph.Value, len(g.outputs))
-	for i, v := range g.outputs {
-		fn.Outputs = append(fn.Outputs, v.name)
-		if err := im.attempt(v.name, "output", func() { results[i] = im.value(v.name) }); err != nil {
-			return nil, err
-		}
-	}
-	if err := im.missing.Err(); err != nil {
+	if err != nil {
 		return nil, err
 	}
-	fn.Block = im.Finish(results...)
-	return fn, nil
+	return m, nil
 }
 
-// attempt builds one part of the model, and returns an error only if the import
-// must stop. What is unsupported goes on the list instead.
-func (im *importer) attempt(label, operator string, build func()) error {
-	im.Loc = graph.Loc{File: im.options.Path, Node: label}
-	err := graph.Catch(build)
-	if errors.Is(err, errors.ErrUnsupported) {
-		im.missing.Add(im.Loc, operator, err)
+// attempt builds one part of the model. What is unsupported goes on the list, and the import goes on.
+func (im *importer) attempt(loc graph.Loc, operator string, build func()) {
+	im.Loc = loc
+	switch err := graph.Catch(build); {
+	case err == nil, errors.Is(err, errIncomplete):
+	case errors.Is(err, errTooManyWays):
+		panic(err)
+	case errors.Is(err, errors.ErrUnsupported):
+		im.missing.Add(loc, operator, err)
+	case len(im.missing.Nodes) == 0: // after that, a fault may come from a wrong hint
+		panic(err)
 	}
-	if len(im.missing.Nodes) > 0 {
-		return nil // from here on, a fault may come from a wrong hint
-	}
-	return err
 }
 
 func (im *importer) check(err error) {
@@ -136,81 +157,17 @@ func (im *importer) check(err error) {
 	}
 }
 
-func (im *importer) input(port frontend.Port, dataType int64) {
-	if dataType == 0 {
-		im.check(unsupported("not a tensor"))
-	}
-	_, err := elementType(dataType)
-	im.check(err)
-	if port.Unranked {
-		im.check(unsupported("no shape is declared, so one must be given"))
-	}
-	for _, size := range port.Shape {
-		im.Require(dim.Const(dim.MaxSize).Sub(size), "size ", size, " is more than the limit of ", dim.MaxSize)
-	}
-	im.values[port.Name] = im.Param(port.Type)
-}
-
-// value returns nil for what follows from something unsupported. An initializer is read on first use.
-func (im *importer) value(name string) *graph.Value {
-	if t := im.initializers[name]; t != nil && im.values[name] == nil {
-		im.values[name] = im.constant(t)
-	}
-	return im.values[name]
-}
-
 func (im *importer) constant(t *tensorProto) *graph.Value {
-	data, err := t.load(im.options.ReadExternal)
-	if err != nil && !errors.Is(err, errors.ErrUnsupported) {
-		err = fmt.Errorf("tensor %q: %w", t.name, err)
+	if p, ok := t.asPacked(); ok && p.staysPacked() {
+		return im.packedConstant(p)
 	}
-	im.check(err)
-	return im.Constant(data)
-}
-
-func (im *importer) node(n *nodeProto) error {
-	if op, known := operators[n.operator()]; !known {
-		im.missing.Add(graph.Loc{File: im.options.Path, Node: n.label()}, n.operator(), nil)
-	} else if err := im.attempt(n.label(), n.operator(), func() { im.apply(op, n) }); err != nil {
-		return err
-	}
-	// Declared types stand in for missing results, so that later nodes get checked too.
-	for _, name := range n.outputs {
-		if hint := im.hints[name]; hint != nil && hint.ranked && im.values[name] == nil {
-			_ = graph.Catch(func() { im.values[name] = im.Param(im.sizeNames.port(hint).Type) }) // a bad hint is no hint
+	if t.loaded == nil {
+		data, err := t.load(im.options.ReadExternal)
+		if err != nil && !errors.Is(err, errors.ErrUnsupported) {
+			err = fmt.Errorf("tensor %q: %w", t.name, err)
 		}
+		im.check(err)
+		t.loaded = data
 	}
-	return nil
-}
-
-func (im *importer) apply(op operator, proto *nodeProto) {
-	if len(proto.inputs) > op.maxInputs {
-		im.Failf("%s takes at most %d inputs, not %d", proto.opType, op.maxInputs, len(proto.inputs))
-	}
-	n := &node{importer: im, proto: proto, inputs: make([]*graph.Value, len(proto.inputs))}
-	complete := true
-	for i, name := range proto.inputs {
-		if name != "" {
-			n.inputs[i] = im.value(name)
-			complete = complete && n.inputs[i] != nil
-		}
-	}
-	if !complete {
-		return
-	}
-	results := append([]*graph.Value{op.build(n)}, n.laterResults...)
-	for _, a := range proto.attributes {
-		if !a.used {
-			im.check(unsupported("attribute %q in opset %d", a.name, im.opset))
-		}
-	}
-	for i, name := range proto.outputs {
-		if name == "" {
-			continue
-		}
-		if i >= len(results) {
-			im.Failf("%s has no output %d", proto.opType, i+1)
-		}
-		im.values[name] = results[i]
-	}
+	return im.Constant(t.loaded)
 }

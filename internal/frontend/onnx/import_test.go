@@ -126,6 +126,7 @@ func TestFaultyGraphs(t *testing.T) {
 		`nothing computes the output`: start(17),
 		`"x" is defined twice`:        start(17).Node("Abs", "y", "x", nil),
 		"has no output 2":             start(17).Node("Abs", "x", "z y", nil),
+		`two outputs are named "y"`:   start(17).Node("Abs", "x", "y", nil).Output("y"),
 		"has no outputs":              onnxtest.New(17),
 		"opset 6":                     start(6).Node("Abs", "x", "y", nil),
 		"opset 1000":                  start(1000).Node("Abs", "x", "y", nil),
@@ -139,29 +140,27 @@ func TestFaultyGraphs(t *testing.T) {
 }
 
 func TestUnsupportedNodesAreAllListed(t *testing.T) {
-	const float8 = 17
-	m := onnxtest.New(17).Input("x", tensor.F32, 4).Input("s", tensor.I64, 2).
-		Node("NonZero", "x", "a", nil).
+	const complex64 = 14
+	m := onnxtest.New(17).Input("x", tensor.F32, 4).Input("s", tensor.I64, "n").
+		Node("StringSplit", "x", "a", nil).
 		Node("Abs", "a", "b", nil).
-		Node("NonZero", "b", "c", nil).Hint("c", tensor.I64, 1, nil).
-		Node("Cast", "c", "d", attrs{"to": float8}).
+		Node("StringSplit", "b", "c", nil).Hint("c", tensor.I64, 1, nil).
+		Node("Cast", "c", "d", attrs{"to": complex64}).
 		Node("com.example.Abs", "x", "e", nil).
 		Node("Reshape", "x s", "f", nil).
 		Node("ReduceSum", "x", "g", attrs{"axes": []int{0}}).
-		Node("BatchNormalization", "x x x x x", "h", attrs{"training_mode": 1}).
-		Output("d", "e", "f", "g", "h")
+		Output("d", "e", "f", "g")
 	_, summary, err := Import(m.Bytes(), frontend.Options{Path: "m.onnx"})
-	const want = `m.onnx: the model has 7 unsupported nodes:
-  "NonZero" at "NonZero:a", "NonZero:c"
-  "Cast" (element type float8e4m3fn) at "Cast:d"
+	const want = `m.onnx: the model has 6 unsupported nodes:
+  "StringSplit" at "StringSplit:a", "StringSplit:c"
+  "Cast" (element type complex64) at "Cast:d"
   "com.example.Abs" at "Abs:e"
-  "Reshape" (a shape that depends on the data in a tensor) at "Reshape:f"
-  "ReduceSum" (attribute "axes" in opset 17) at "ReduceSum:g"
-  "BatchNormalization" (training mode) at "BatchNormalization:h"`
+  "Reshape" (sizes that are given as i64[n], which is not a short list of fixed length) at "Reshape:f"
+  "ReduceSum" (attribute "axes" in opset 17) at "ReduceSum:g"`
 	if !errors.Is(err, errors.ErrUnsupported) || err.Error() != want {
 		t.Errorf("got %v\nwant %s", err, want)
 	}
-	counts := map[string]int{"NonZero": 2, "Abs": 1, "Cast": 1, "com.example.Abs": 1, "Reshape": 1, "ReduceSum": 1, "BatchNormalization": 1}
+	counts := map[string]int{"StringSplit": 2, "Abs": 1, "Cast": 1, "com.example.Abs": 1, "Reshape": 1, "ReduceSum": 1}
 	if !maps.Equal(summary.Operators, counts) || len(summary.Signatures[0].Inputs) != 2 {
 		t.Errorf("the summary is %v", summary)
 	}

@@ -15,7 +15,9 @@ import (
 type node struct {
 	*importer
 	proto        *nodeProto
-	inputs       []*graph.Value
+	items        []item
+	inputs       []*graph.Value // the items that are tensors
+	results      []item         // all of them, if any is not a tensor
 	laterResults []*graph.Value // those after the first
 }
 
@@ -23,6 +25,9 @@ type node struct {
 func (n *node) optional(i int) *graph.Value {
 	if i >= len(n.inputs) {
 		return nil
+	}
+	if i < len(n.items) && n.items[i].sequence != nil {
+		n.Failf("input %d of %s is a sequence, not a tensor", i+1, n.proto.opType)
 	}
 	return n.inputs[i]
 }
@@ -56,8 +61,13 @@ func (n *node) scalar(i int) *graph.Value { return n.Reshape(n.in(i), nil) }
 
 func (n *node) wantsOutput(i int) bool { return i < len(n.proto.outputs) && n.proto.outputs[i] != "" }
 
-// sizes returns an input that decides a shape, and so must not depend on data.
-func (n *node) sizes(i int) []dim.Expr {
+// vector returns an input that is a list of integers, as i64.
+func (n *node) vector(i int) *graph.Value {
+	v := n.listInput(i)
+	return n.Convert(n.Reshape(v, dim.Shape{v.Shape.Count()}), tensor.I64)
+}
+
+func (n *node) listInput(i int) *graph.Value {
 	v := n.in(i)
 	if !v.DType.IsInteger() || v.Rank() > 1 {
 		n.Failf("input %d of %s is %s, not a list of integers", i+1, n.proto.opType, v.Type)
@@ -65,7 +75,28 @@ func (n *node) sizes(i int) []dim.Expr {
 	if _, ok := v.Ints(); !ok && v.From(graph.OpConstant) != nil {
 		n.check(unsupported("a list of sizes as long as %s", v.Shape.Count()))
 	}
-	return slices.Clone(n.folder.Ints(v))
+	return v
+}
+
+// sizes returns an input that decides a shape. What depends on data is read back at run time.
+func (n *node) sizes(i int) []dim.Expr { return slices.Clone(n.folder.Ints(n.listInput(i))) }
+
+// counts is sizes for a list in which nothing may be negative.
+func (n *node) counts(i int) []dim.Expr { return slices.Clone(n.folder.Sizes(n.listInput(i))) }
+
+// isKnown reports whether a list follows from constants and sizes.
+func (n *node) isKnown(i int) bool {
+	_, known := n.folder.Known(n.in(i))
+	return known
+}
+
+// fixLength gives a list of dynamic length the one length that it may have.
+func (n *node) fixLength(i, length int) {
+	if v := n.optional(i); v != nil && v.Rank() == 1 {
+		if _, fixed := v.Shape.Ints(); !fixed {
+			n.inputs[i] = n.Conform(v, dim.Fixed(length), "the list")
+		}
+	}
 }
 
 // list returns a list that was an attribute until the given opset and has been

@@ -7,15 +7,21 @@ import (
 	"slices"
 
 	"google.golang.org/protobuf/encoding/protowire"
+
+	"github.com/eyrie-ml/eyrie/tensor"
 )
 
 // The types here hold what we use of the messages in onnx.proto, and the
 // numbers in their decode methods are that file's field numbers.
 
 type modelProto struct {
-	opsets map[string]int64 // by domain
-	graph  *graphProto
+	opsets    opsets
+	graph     *graphProto
+	functions map[functionKey]*functionProto
 }
+
+// opsets holds a version for each domain.
+type opsets map[string]int64
 
 type graphProto struct {
 	nodes                  []*nodeProto
@@ -24,9 +30,10 @@ type graphProto struct {
 }
 
 type nodeProto struct {
-	name, domain, opType string
-	inputs, outputs      []string // an empty name leaves an optional one out
-	attributes           []*attribute
+	name, domain, opType, overload string
+	inputs, outputs                []string // an empty name leaves an optional one out
+	attributes                     []*attribute
+	forks                          bool // its results differ in rank from branch to branch
 }
 
 type attributeKind int64
@@ -40,19 +47,22 @@ const (
 	kindFloats  attributeKind = 6
 	kindInts    attributeKind = 7
 	kindStrings attributeKind = 8
+	kindType    attributeKind = 13
 )
 
 type attribute struct {
-	name    string
-	kind    attributeKind
-	integer int64
-	ints    []int64
-	floats  []byte // one or many, little-endian
-	text    string
-	texts   []string
-	tensor  tensorProto
-	graph   *graphProto
-	used    bool
+	name      string
+	kind      attributeKind
+	integer   int64
+	ints      []int64
+	floats    []byte // one or many, little-endian
+	text      string
+	texts     []string
+	tensor    tensorProto
+	graph     *graphProto
+	typ       valueInfo
+	reference string // to an attribute of the function that it is in
+	used      bool
 }
 
 type tensorProto struct {
@@ -64,13 +74,15 @@ type tensorProto struct {
 	external bool
 	place    map[string]string // of external data
 	partial  bool              // sparse, or a segment
+	loaded   *tensor.Tensor
 }
 
 type valueInfo struct {
-	name     string
-	dataType int64 // 0 if it is not a tensor
-	ranked   bool
-	dims     []dimension
+	name                   string
+	dataType               int64 // 0 if it is not a tensor or a sequence of them
+	isSequence, isOptional bool
+	ranked                 bool
+	dims                   []dimension
 }
 
 type dimension struct {
@@ -94,7 +106,7 @@ func Recognise(data []byte) bool {
 
 func decodeModel(data []byte) (*modelProto, error) {
 	var d decoder
-	m := &modelProto{opsets: map[string]int64{}}
+	m := &modelProto{opsets: opsets{}, functions: map[functionKey]*functionProto{}}
 	for f := range d.fields(data) {
 		switch f.number {
 		case 7:
@@ -103,7 +115,10 @@ func decodeModel(data []byte) (*modelProto, error) {
 			}
 			m.graph.decode(f.message())
 		case 8:
-			m.decodeOpset(f.message())
+			m.opsets.decode(f.message())
+		case 25:
+			fn := decodeNew[functionProto](f)
+			m.functions[fn.key] = fn
 		}
 	}
 	switch {
@@ -118,7 +133,7 @@ func decodeModel(data []byte) (*modelProto, error) {
 	return m, nil
 }
 
-func (m *modelProto) decodeOpset(fields iter.Seq[field]) {
+func (o opsets) decode(fields iter.Seq[field]) {
 	var name string
 	var version int64
 	for f := range fields {
@@ -129,7 +144,7 @@ func (m *modelProto) decodeOpset(fields iter.Seq[field]) {
 			version = f.integer()
 		}
 	}
-	m.opsets[name] = max(m.opsets[name], version)
+	o[name] = max(o[name], version)
 }
 
 // domain gives "" for both names of the standard one.
@@ -209,6 +224,8 @@ func (n *nodeProto) decode(fields iter.Seq[field]) {
 			n.attributes = append(n.attributes, decodeNew[attribute](f))
 		case 7:
 			n.domain = domain(f)
+		case 8:
+			n.overload = f.text()
 		}
 	}
 }
@@ -232,6 +249,10 @@ func (a *attribute) decode(fields iter.Seq[field]) {
 			a.ints = f.integers(a.ints)
 		case 9:
 			a.texts = append(a.texts, f.text())
+		case 14:
+			a.typ.decodeType(f.message())
+		case 21:
+			a.reference = f.text()
 		case 20:
 			a.kind = attributeKind(f.integer())
 		}
@@ -287,7 +308,23 @@ func (v *valueInfo) decode(fields iter.Seq[field]) {
 		case 1:
 			v.name = f.text()
 		case 2:
-			v.decodeTensorType(inside(f, 1))
+			v.decodeType(f.message())
+		}
+	}
+}
+
+// decodeType reads a tensor, a sequence of tensors, or an optional one of those.
+func (v *valueInfo) decodeType(fields iter.Seq[field]) {
+	for f := range fields {
+		switch {
+		case f.number == 1:
+			v.decodeTensorType(f.message())
+		case f.number == 4 && !v.isSequence:
+			v.isSequence = true
+			v.decodeType(inside(f, 1))
+		case f.number == 9 && !v.isSequence && !v.isOptional:
+			v.isOptional = true
+			v.decodeType(inside(f, 1))
 		}
 	}
 }

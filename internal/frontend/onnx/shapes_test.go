@@ -34,8 +34,8 @@ func TestShapesThroughFloats(t *testing.T) {
 	x := literal(t, "1x3xf32=1 2 3")
 	got, err := evaluate(paddedBy(t, 3, halfRoundedUp), frontend.Options{}, x)
 	checkResults(t, got, err, "1x5xf32=1 2 3 0 0")
-	_, err = evaluate(paddedBy(t, "w", halfRoundedUp), frontend.Options{}, x)
-	checkError(t, err, "dynamic sizes in floating point", "--shape")
+	got, err = evaluate(paddedBy(t, "w", halfRoundedUp), frontend.Options{}, x)
+	checkResults(t, got, err, "1x5xf32=1 2 3 0 0")
 }
 
 func TestFoldingIsBounded(t *testing.T) {
@@ -43,8 +43,9 @@ func TestFoldingIsBounded(t *testing.T) {
 		m.Constant("huge", literal(t, "1xi64=1000000000")).Node("ConstantOfShape", "huge", "a", nil).
 			Node("ReduceMax", "a", "b", nil).Node("Cast", "b", "amount", attrs{"to": int64Code})
 	})
-	_, err := evaluate(m, frontend.Options{})
-	checkError(t, err, "too much work")
+	if text := mustImport(t, m, frontend.Options{}).String(); !strings.Contains(text, "measure") {
+		t.Errorf("the amount is not left to run time:\n%s", text)
+	}
 }
 
 func TestPaddingToAMultiple(t *testing.T) {

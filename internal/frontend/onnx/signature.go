@@ -6,6 +6,8 @@ import (
 
 	"github.com/eyrie-ml/eyrie/internal/dim"
 	"github.com/eyrie-ml/eyrie/internal/frontend"
+	"github.com/eyrie-ml/eyrie/internal/graph"
+	"github.com/eyrie-ml/eyrie/tensor"
 )
 
 const entryPoint = "main"
@@ -19,19 +21,66 @@ func (g *graphProto) runTimeInputs() []*valueInfo {
 	return slices.DeleteFunc(slices.Clone(g.inputs), func(v *valueInfo) bool { return constant[v.name] })
 }
 
-func (g *graphProto) summary(names sizeNames) frontend.Summary {
-	operators := map[string]int{}
-	for _, n := range g.nodes {
+func (m *modelProto) summary() frontend.Summary {
+	g, names, operators := m.graph, m.graph.sizeNames(), map[string]int{}
+	for n := range g.allNodes() {
 		operators[n.operator()]++
 	}
 	signature := frontend.Signature{Name: entryPoint}
 	for _, v := range g.runTimeInputs() {
-		signature.Inputs = append(signature.Inputs, names.port(v))
+		signature.Inputs = append(signature.Inputs, names.ports(v)...)
 	}
 	for _, v := range g.outputs {
-		signature.Outputs = append(signature.Outputs, names.port(v))
+		signature.Outputs = append(signature.Outputs, names.ports(v)...)
 	}
 	return frontend.Summary{Operators: operators, Signatures: []frontend.Signature{signature}}
+}
+
+// What follows the name of a sequence or an optional value in the names of its further tensors.
+const (
+	ShapesSuffix  = ".shapes"
+	PresentSuffix = ".present"
+)
+
+func (f form) portNames(name string) []string {
+	names := []string{name}
+	if f.isSequence {
+		names = append(names, name+ShapesSuffix)
+	}
+	if f.isOptional {
+		names = append(names, name+PresentSuffix)
+	}
+	return names
+}
+
+func (v *valueInfo) form() form {
+	f := form{isSequence: v.isSequence, isOptional: v.isOptional, rank: unknownRank}
+	if v.ranked {
+		f.rank = len(v.dims)
+	}
+	return f
+}
+
+func (v *valueInfo) portNames() []string { return v.form().portNames(v.name) }
+
+func (v *valueInfo) isTensor() bool { return !v.isSequence && !v.isOptional }
+
+// ports returns the tensors that stand for a value, in the order of [importer.flatten].
+func (names sizeNames) ports(v *valueInfo) []frontend.Port {
+	ports := []frontend.Port{names.port(v)}
+	if v.isSequence {
+		size := func(what string) dim.Expr { return dim.Symbol(names.fresh(fmt.Sprintf("%.64s_%s", v.name, what))) }
+		shapes := graph.Type{DType: tensor.I64, Shape: dim.Shape{size("length"), dim.Const(len(v.dims))}}
+		if !v.ranked {
+			shapes.Shape[1] = size("rank")
+		}
+		ports[0].Shape, ports[0].Unranked = dim.Shape{size("elements")}, false
+		ports = append(ports, frontend.Port{Name: v.name + ShapesSuffix, Type: shapes})
+	}
+	if v.isOptional {
+		ports = append(ports, frontend.Port{Name: v.name + PresentSuffix, Type: graph.Type{DType: tensor.Bool}})
+	}
+	return ports
 }
 
 // sizeNames holds the names of sizes that are taken.

@@ -14,8 +14,9 @@ import (
 
 // Model is a model being written. Its methods return it, so that calls chain.
 type Model struct {
-	opset int
-	graph []byte
+	opset     int
+	graph     []byte
+	functions []byte
 }
 
 // Attrs are a node's attributes. A value is an int, a float64, a string, a slice of
@@ -28,7 +29,7 @@ func New(opset int) *Model { return &Model{opset: opset} }
 // Bytes returns the model's file.
 func (m *Model) Bytes() []byte {
 	const irVersion = 10
-	return slices.Concat(Integer(1, irVersion), Message(7, m.graph), Message(8, Integer(2, m.opset)))
+	return slices.Concat(Integer(1, irVersion), Message(7, m.graph), Message(8, Integer(2, m.opset)), m.functions)
 }
 
 // Raw adds a field to the GraphProto, from the encoded fields of its message.
@@ -40,6 +41,34 @@ func (m *Model) Raw(number protowire.Number, fields ...[]byte) *Model {
 // Input adds an input. A size is an int, a name, or nil if it is dynamic but unnamed.
 func (m *Model) Input(name string, dtype tensor.DType, sizes ...any) *Model {
 	return m.Raw(11, valueInfo(name, dtype, sizes))
+}
+
+// Untyped adds inputs with no declared type, as a subgraph may have.
+func (m *Model) Untyped(names ...string) *Model {
+	for _, name := range names {
+		m.Raw(11, Text(1, name))
+	}
+	return m
+}
+
+// TypedOutput adds an output, with sizes as for Input.
+func (m *Model) TypedOutput(name string, dtype tensor.DType, sizes ...any) *Model {
+	return m.Raw(12, valueInfo(name, dtype, sizes))
+}
+
+// A Reference is an attribute that stands for a float attribute of the function that it is in.
+type Reference string
+
+// Function defines an operator by the nodes of body. The arguments are as for Node.
+func (m *Model) Function(operator, inputs, outputs string, defaults Attrs, body *Model) *Model {
+	domain, name, _ := strings.Cut(operator, ".")
+	fields := [][]byte{Text(1, name), names(4, inputs), names(5, outputs), Message(9, Integer(2, body.opset)), Text(10, domain), attributes(11, defaults)}
+	for nodes := body.graph; len(nodes) > 0; {
+		node, length := protowire.ConsumeBytes(nodes[1:])
+		fields, nodes = append(fields, Message(7, node)), nodes[1+length:]
+	}
+	m.functions = append(m.functions, Message(25, fields...)...)
+	return m
 }
 
 // Hint declares the type of a computed value, with sizes as for Input.
@@ -80,11 +109,15 @@ func (m *Model) Node(operator, inputs, outputs string, attrs Attrs) *Model {
 func (m *Model) NamedNode(name, operator, inputs, outputs string, attrs Attrs) *Model {
 	dot := strings.LastIndex(operator, ".")
 	fields := [][]byte{names(1, inputs), names(2, outputs), Text(3, name), Text(4, operator[dot+1:]), Text(7, operator[:max(dot, 0)])}
+	return m.Raw(1, append(fields, attributes(5, attrs))...)
+}
+
+func attributes(number protowire.Number, attrs Attrs) (fields []byte) {
 	for _, key := range slices.Sorted(maps.Keys(attrs)) {
 		kind, value := attribute(attrs[key])
-		fields = append(fields, Message(5, Text(1, key), value, Integer(20, kind)))
+		fields = append(fields, Message(number, Text(1, key), value, Integer(20, kind))...)
 	}
-	return m.Raw(1, fields...)
+	return fields
 }
 
 func names(number protowire.Number, list string) (fields []byte) {
@@ -118,6 +151,8 @@ func attribute(value any) (kind int, fields []byte) {
 			fields = append(fields, Text(9, text)...)
 		}
 		return 8, fields
+	case Reference:
+		return 1, Text(21, string(value))
 	case *Model:
 		return 5, Message(6, value.graph)
 	}
