@@ -22,6 +22,21 @@ const (
 	BF16
 	F32
 	F64
+
+	// The storage types hold quantised data. Models move and convert them, but
+	// do no arithmetic in them. An element takes the low bits of a byte.
+	F8E4M3FN
+	F8E4M3FNUZ
+	F8E5M2
+	F8E5M2FNUZ
+	F8E8M0
+	F6E2M3
+	F6E3M2
+	F4E2M1
+	I4
+	U4
+	I2
+	U2
 )
 
 type class uint8
@@ -53,12 +68,30 @@ var dtypes = [...]dtypeInfo{
 	BF16:    {"bf16", 16, float},
 	F32:     {"f32", 32, float},
 	F64:     {"f64", 64, float},
+
+	F8E4M3FN:   {"f8e4m3fn", 8, float},
+	F8E4M3FNUZ: {"f8e4m3fnuz", 8, float},
+	F8E5M2:     {"f8e5m2", 8, float},
+	F8E5M2FNUZ: {"f8e5m2fnuz", 8, float},
+	F8E8M0:     {"f8e8m0", 8, float},
+	F6E2M3:     {"f6e2m3", 6, float},
+	F6E3M2:     {"f6e3m2", 6, float},
+	F4E2M1:     {"f4e2m1", 4, float},
+	I4:         {"i4", 4, signed},
+	U4:         {"u4", 4, unsigned},
+	I2:         {"i2", 2, signed},
+	U2:         {"u2", 2, unsigned},
 }
 
-// DTypes lists every element type.
-func DTypes() []DType {
-	all := make([]DType, 0, len(dtypes)-1)
-	for t := Bool; t.Valid(); t++ {
+// DTypes lists the element types that models compute in: all but the [StorageDTypes].
+func DTypes() []DType { return dtypeRange(Bool, F64) }
+
+// StorageDTypes lists the types for which [DType.IsStorage] holds.
+func StorageDTypes() []DType { return dtypeRange(F8E4M3FN, U2) }
+
+func dtypeRange(first, last DType) []DType {
+	var all []DType
+	for t := first; t <= last; t++ {
 		all = append(all, t)
 	}
 	return all
@@ -67,14 +100,15 @@ func DTypes() []DType {
 // ParseDType reads a name that [DType.String] gives, or MLIR's spelling of it
 // (i1, si8, ui8).
 func ParseDType(name string) (DType, error) {
-	for _, t := range DTypes() {
+	all := append(DTypes(), StorageDTypes()...)
+	for _, t := range all {
 		own := t.String()
 		if name == own || t == Bool && name == "i1" ||
 			t.IsSigned() && name == "s"+own || t.IsUnsigned() && name == "ui"+own[1:] {
 			return t, nil
 		}
 	}
-	return Invalid, fmt.Errorf("unknown element type %q: want one of %v", name, DTypes())
+	return Invalid, fmt.Errorf("unknown element type %q: want one of %v", name, all)
 }
 
 func (t DType) info() dtypeInfo {
@@ -101,11 +135,16 @@ func (t *DType) UnmarshalText(text []byte) (err error) {
 	return err
 }
 
-// Bits returns how many bits an element takes in memory.
+// Bits returns how many bits an element has.
 func (t DType) Bits() int { return t.info().bits }
 
-// Size returns how many bytes an element takes in memory, rounded up.
+// Size returns how many bytes an element takes in memory.
 func (t DType) Size() int { return (t.Bits() + 7) / 8 }
+
+// IsStorage reports whether t only holds quantised data: a float of at most 8
+// bits, or an integer of fewer. No Go type stands for it, so its elements are
+// reached through [Tensor.Bytes], [Tensor.Float] and the like.
+func (t DType) IsStorage() bool { return t >= F8E4M3FN && t <= U2 }
 
 // IsFloat reports whether t is a floating-point type.
 func (t DType) IsFloat() bool { return t.info().class == float }

@@ -50,7 +50,7 @@ func DTypeOf[T Element]() DType {
 func (t *Tensor) Bits(i int) uint64 {
 	switch t.dtype.Size() {
 	case 1:
-		return uint64(t.data[i])
+		return uint64(t.data[i] & t.dtype.byteMask())
 	case 2:
 		return uint64(binary.LittleEndian.Uint16(t.data[2*i:]))
 	case 4:
@@ -60,6 +60,9 @@ func (t *Tensor) Bits(i int) uint64 {
 	}
 }
 
+// byteMask picks an element of one byte or less out of its byte.
+func (t DType) byteMask() byte { return 0xff >> (8 - t.Bits()) }
+
 // SetBits stores the low bits of v in element i. A Bool becomes true if v is not 0.
 func (t *Tensor) SetBits(i int, v uint64) {
 	if t.dtype == Bool {
@@ -67,7 +70,7 @@ func (t *Tensor) SetBits(i int, v uint64) {
 	}
 	switch t.dtype.Size() {
 	case 1:
-		t.data[i] = byte(v)
+		t.data[i] = byte(v) & t.dtype.byteMask()
 	case 2:
 		binary.LittleEndian.PutUint16(t.data[2*i:], uint16(v))
 	case 4:
@@ -79,11 +82,10 @@ func (t *Tensor) SetBits(i int, v uint64) {
 
 // Float returns the value of element i. Only a 64-bit integer can be rounded.
 func (t *Tensor) Float(i int) float64 {
+	if t.dtype.hasFormat() {
+		return t.dtype.Format().decode(int(t.Bits(i)))
+	}
 	switch t.dtype {
-	case F16:
-		return Float16(t.Bits(i)).Float64()
-	case BF16:
-		return BFloat16(t.Bits(i)).Float64()
 	case F32:
 		return float64(math.Float32frombits(uint32(t.Bits(i))))
 	case F64:
@@ -96,14 +98,14 @@ func (t *Tensor) Float(i int) float64 {
 }
 
 // SetFloat stores v in element i. A floating-point type rounds it once, to
-// nearest even. An integer type truncates and saturates it, and NaN gives 0.
-// A Bool becomes true if v is not 0.
+// nearest even; see also [Format.Overflow]. An integer type truncates and
+// saturates it, and NaN gives 0. A Bool becomes true if v is not 0.
 func (t *Tensor) SetFloat(i int, v float64) {
+	if t.dtype.hasFormat() {
+		t.SetBits(i, uint64(t.dtype.Format().encode(v)))
+		return
+	}
 	switch t.dtype {
-	case F16:
-		t.SetBits(i, uint64(NewFloat16(v)))
-	case BF16:
-		t.SetBits(i, uint64(NewBFloat16(v)))
 	case F32:
 		t.SetBits(i, uint64(math.Float32bits(float32(v))))
 	case F64:

@@ -205,7 +205,8 @@ func (t *Tensor) parseFloat(i int, token string) error {
 		return err
 	}
 	t.SetFloat(i, v)
-	if math.IsInf(t.Float(i), 0) && !math.IsInf(v, 0) {
+	if stored := t.Float(i); math.IsInf(stored, 0) != math.IsInf(v, 0) || math.IsNaN(stored) != math.IsNaN(v) ||
+		t.dtype.IsStorage() && !math.IsInf(stored, 0) && math.Abs(v) > t.dtype.Format().Max() && float32(v) != float32(stored) {
 		return strconv.ErrRange
 	}
 	return nil

@@ -73,10 +73,10 @@ func (t *Tensor) ElementString(i int) string {
 		return "nan"
 	case math.IsInf(v, 0):
 		return sign + "inf"
-	case t.dtype == F16:
-		return binary16.shortest(v)
-	case t.dtype == BF16:
-		return bfloat16.shortest(v)
+	case t.dtype.IsStorage(): // a short text would be far from the value
+		return strconv.FormatFloat(v, 'g', -1, 32)
+	case t.dtype.hasFormat():
+		return t.dtype.Format().shortest(v)
 	default:
 		return strconv.FormatFloat(v, 'g', -1, t.dtype.Bits())
 	}
@@ -84,7 +84,7 @@ func (t *Tensor) ElementString(i int) string {
 
 // shortest prints a finite value of the format with few digits. Whole numbers
 // that print without an exponent stay exact: 65504, not 65500.
-func (f halfFormat) shortest(v float64) string {
+func (f Format) shortest(v float64) string {
 	if v == math.Trunc(v) && math.Abs(v) < 1e6 {
 		return strconv.FormatFloat(v, 'g', -1, 64)
 	}

@@ -31,25 +31,31 @@ type demand struct {
 	via *graph.Node // the last node on the way that changes the index, if any
 	// repeated says that computing the value where it is read would do so more than once.
 	repeated bool
-	views    int // the cost of the views on the way
+	views    int  // the cost of the views on the way
+	isIndex  bool // it is on the way to a gather's index, which cannot hold a root
 }
 
 // grouping decides which values are stored, walking from results to inputs. Any
 // other value is computed inside the one stage that reads it.
 type grouping struct {
-	jobs    []*job
-	homes   map[*graph.Value]home
-	demands map[*graph.Value]demand
-	cheap   map[*graph.Value]int // how many nodes make a value from indices and scalars alone
+	decodings map[*graph.Value]int // how many nodes make a value from constants
+	jobs      []*job
+	homes     map[*graph.Value]home
+	demands   map[*graph.Value]demand
+	cheap     map[*graph.Value]int // how many nodes make a value from indices and scalars alone
+	uses      map[*graph.Value]int
 }
 
 func group(p *Program) *grouping {
 	g := &grouping{homes: map[*graph.Value]home{}, demands: map[*graph.Value]demand{}, cheap: map[*graph.Value]int{}}
+	g.uses = p.Func.Uses()
+	g.decodings = map[*graph.Value]int{}
 	for i, v := range p.Func.Params {
 		g.homes[v] = whole(&Buffer{Type: v.Type, Storage: Input, Index: i})
 	}
 	for _, n := range p.Func.Nodes {
 		g.noteSource(n)
+		g.noteDecoding(n)
 	}
 	for i, v := range p.Func.Results {
 		g.place(v, whole(&Buffer{Type: v.Type, Storage: Output, Index: i}))
@@ -83,7 +89,7 @@ func (g *grouping) noteSource(n *graph.Node) {
 		}
 	case n.Op == graph.OpLoadGlobal:
 		g.homes[n.Results[0]] = whole(&Buffer{Type: n.Results[0].Type, Storage: Global, Name: n.Text[0]})
-	case n.Op == graph.OpIota, n.Op == graph.OpSize, n.Op.IsView(), n.Op.IsElementwise() && !isCostly(n.Op):
+	case n.Op == graph.OpIota, n.Op == graph.OpSize, n.Op.IsView(), n.Op.IsElementwise() && !n.Op.IsCostly():
 		nodes := 1
 		for _, arg := range n.Args {
 			if g.cheap[arg] == 0 {
@@ -101,7 +107,7 @@ func (g *grouping) noteSource(n *graph.Node) {
 func (g *grouping) want(v *graph.Value, d demand) {
 	if earlier, ok := g.demands[v]; ok {
 		d.repeated = d.repeated || earlier.repeated || earlier.job != d.job || earlier.via != d.via
-		d.views = max(d.views, earlier.views)
+		d.views, d.isIndex = max(d.views, earlier.views), d.isIndex || earlier.isIndex
 	}
 	g.demands[v] = d
 }
@@ -118,13 +124,20 @@ func (g *grouping) visit(n *graph.Node) {
 	inner := demand{job: d.job, via: n, repeated: d.repeated, views: d.views}
 	for i, arg := range n.Args {
 		switch {
+		case g.decodesItself(n, i):
 		case n.Op.IsElementwise():
 			g.want(arg, d)
+		case n.Op == graph.OpScatter && i == 0:
+			g.prefill(n)
 		case n.Op.IsView():
 			inner.views, inner.repeated = d.views+viewCost(n), d.repeated || repeats(n)
 			g.want(arg, inner)
-		case n.Op == graph.OpPackedDot, n.Op == graph.OpGather && (i == 0 || g.sharesIndices(n)), n.Op == graph.OpReduce && i >= len(n.Results):
+		case n.Op == graph.OpPackedDot, n.Op == graph.OpGather && (i == 0 || g.sharesIndices(n)),
+			(n.Op == graph.OpReduce || n.Op == graph.OpScan) && i >= len(n.Results):
 			g.want(arg, demand{job: d.job, via: n, repeated: true})
+		case n.Op == graph.OpGather:
+			// An index is read where the gather is, so it may share work with other readers there.
+			g.want(arg, demand{job: d.job, via: d.via, repeated: d.repeated, views: d.views, isIndex: true})
 		default:
 			g.want(arg, inner)
 		}
@@ -197,11 +210,11 @@ func (g *grouping) fitsReader(n *graph.Node, d demand) bool {
 	case d.repeated || d.job.nodes >= maxStageNodes:
 		return false
 	case isRoot(n):
-		return n.Op != graph.OpPack && len(n.Results) == 1 && d.via == nil && d.job.root == nil && !d.job.isCopy
+		return n.Op != graph.OpPack && !isSerial(n) && len(n.Results) == 1 && d.via == nil && !d.isIndex && d.job.root == nil && !d.job.isCopy
 	}
 	return true
 }
 
 func isRoot(n *graph.Node) bool {
-	return n.Op == graph.OpReduce || n.Op == graph.OpPackedDot || n.Op == graph.OpPack
+	return isSerial(n) || n.Op == graph.OpReduce || n.Op == graph.OpPackedDot || n.Op == graph.OpPack
 }

@@ -18,6 +18,9 @@ const (
 
 // Takes reports whether the op's last operand may have this element type.
 func (op Op) Takes(t tensor.DType) bool {
+	if t.IsStorage() {
+		return op.IsView() || slices.Contains([]Op{OpSelect, OpBitcast, OpPad, OpConcat, OpStoreGlobal, OpCall, OpIf, OpLoop}, op)
+	}
 	set := ops[op].takes
 	return set&bools != 0 && t == tensor.Bool || set&integers != 0 && t.IsInteger() || set&floats != 0 && t.IsFloat()
 }
@@ -31,6 +34,9 @@ func infer(n *Node) ([]Type, error) {
 	}
 	if len(n.Args) > 0 && !n.Op.Takes(n.Args[len(n.Args)-1].DType) {
 		return nil, fmt.Errorf("%s does not take %s", n.Op, n.Args[len(n.Args)-1].DType)
+	}
+	if n.DType.IsStorage() && n.Op != OpBitcast && n.Op != OpLoadGlobal {
+		return nil, fmt.Errorf("%s does not give %s", n.Op, n.DType)
 	}
 	if n.Body != nil {
 		for _, inner := range n.Body.Nodes {
@@ -133,7 +139,7 @@ func inferElementwise(n *Node) ([]Type, error) {
 	case OpEq, OpNe, OpLt, OpLe:
 		return one(tensor.Bool, last.Shape)
 	case OpBitcast:
-		if n.DType == tensor.Bool || n.DType.Bits() != last.DType.Bits() {
+		if n.DType == tensor.Bool || n.DType.Size() != last.DType.Size() {
 			return nil, fmt.Errorf("cannot read %s as %s", last.DType, n.DType)
 		}
 		fallthrough
@@ -226,7 +232,7 @@ func checkIndices(data *Value, indices []*Value) error {
 		return fmt.Errorf("%d indices into %s", len(indices), data.Type)
 	}
 	for _, index := range indices {
-		if !index.DType.IsInteger() {
+		if !index.DType.IsInteger() || index.DType.IsStorage() {
 			return fmt.Errorf("an index is %s, not an integer", index.DType)
 		}
 		if !index.Shape.Equal(indices[0].Shape) {

@@ -97,6 +97,8 @@ func (b *Builder) Emit(op Op, t Type, imm int64, args ...*Value) *Value {
 		if v := b.simplifyIndex(op, args); v != nil {
 			return v
 		}
+	} else if changesNothing(op, args) {
+		return args[0]
 	} else if op == OpSplat {
 		if n, ok := args[0].Const(); ok {
 			return b.Const(t, n)

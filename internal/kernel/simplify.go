@@ -1,5 +1,7 @@
 package kernel
 
+import "github.com/eyrie-ml/eyrie/tensor"
+
 // simplifyIndex returns a simpler form of an op on indices, or nil. It keeps a
 // constant addend outermost and second, where an address can absorb it.
 func (b *Builder) simplifyIndex(op Op, args []*Value) *Value {
@@ -98,4 +100,23 @@ func EvalIndex(op Op, x, y int64) int64 {
 		return 1
 	}
 	return 0
+}
+
+// changesNothing reports whether an op on vectors gives its first operand: a
+// shift by 0, or a mask that keeps all that is left of a byte.
+func changesNothing(op Op, args []*Value) bool {
+	if op != OpShr && op != OpAnd {
+		return false
+	}
+	n, known := args[1].Const()
+	if op == OpShr || !known {
+		return known && n == 0
+	}
+	shift := args[0].Def
+	if shift == nil || shift.Op != OpShr {
+		return false
+	}
+	count, known := shift.Args[1].Const()
+	load := shift.Args[0].Def
+	return known && load != nil && load.Op == OpLoad && load.Buffer.DType == tensor.U8 && 0xff>>uint64(count)&^n == 0
 }

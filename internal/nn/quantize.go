@@ -18,6 +18,8 @@ type Quantization struct {
 	Zero  *graph.Value // nil for 0
 	Axis  int          // not negative
 	Block int
+	// Overflow lets floating-point codes become infinite or NaN. Otherwise they saturate.
+	Overflow bool
 }
 
 // spread repeats a scale or a zero point to fill shape.
@@ -43,6 +45,9 @@ func (b Builder) spread(x *graph.Value, q Quantization, shape dim.Shape) *graph.
 	for axis, want := range blocks {
 		b.RequireEqual(x.Shape[axis], want, "blocks of ", block, " in ", shape, " need scales and zero points of shape ", blocks, ", not ", x.Shape)
 	}
+	if blocks[q.Axis].Is(1) {
+		return b.BroadcastTo(b.AssumeShape(x, blocks), shape)
+	}
 	repeated := slices.Insert(slices.Clone(blocks), q.Axis+1, block)
 	x = b.Broadcast(b.AssumeShape(x, blocks), repeated, graph.OtherAxes(len(repeated), []int{q.Axis + 1}))
 	blocks = slices.Clone(blocks)
@@ -56,24 +61,31 @@ func (b Builder) Dequantize(codes *graph.Value, q Quantization, to tensor.DType)
 	if to == tensor.F64 {
 		wide = tensor.F64
 	}
-	if codes.DType.IsInteger() {
+	if codes.DType.IsInteger() && (q.Zero == nil || q.Zero.DType.IsInteger()) {
 		exact = tensor.I32
 	}
-	x := b.Convert(codes, exact)
+	x := b.Convert(b.decode(codes), exact)
 	if q.Zero != nil {
-		x = b.Apply(graph.OpSub, x, b.spread(b.Convert(q.Zero, exact), q, x.Shape))
+		x = b.Apply(graph.OpSub, x, b.spread(b.Convert(b.decode(q.Zero), exact), q, x.Shape))
 	}
-	return b.Convert(b.Apply(graph.OpMul, b.Convert(x, wide), b.spread(b.Convert(q.Scale, wide), q, x.Shape)), to)
+	return b.Convert(b.Apply(graph.OpMul, b.Convert(x, wide), b.spread(b.Convert(b.decode(q.Scale), wide), q, x.Shape)), to)
 }
 
-// Quantize returns the nearest codes, with halves going to even before the zero
-// point is added. It divides in the scale's type, saturates, and gives 0 for NaN.
+// Quantize returns the nearest codes, dividing in the scale's type. For integers,
+// halves go to even before the zero point is added, and NaN gives 0.
 func (b Builder) Quantize(x *graph.Value, q Quantization, to tensor.DType) *graph.Value {
-	x = b.Apply(graph.OpRound, b.Widen(b.Apply(graph.OpDiv, b.Convert(x, q.Scale.DType), b.spread(q.Scale, q, x.Shape))))
-	if q.Zero != nil {
-		x = b.Apply(graph.OpAdd, x, b.spread(b.Convert(q.Zero, x.DType), q, x.Shape))
+	scale := b.decode(q.Scale)
+	x = b.Widen(b.Apply(graph.OpDiv, b.Convert(x, scale.DType), b.spread(scale, q, x.Shape)))
+	if to.IsInteger() {
+		x = b.Apply(graph.OpRound, x)
 	}
-	return b.Convert(x, to) // which clamps
+	if q.Zero != nil {
+		x = b.Apply(graph.OpAdd, x, b.spread(b.Convert(b.decode(q.Zero), x.DType), q, x.Shape))
+	}
+	if to.IsStorage() && to.IsInteger() {
+		x = b.clampTo(x, to)
+	}
+	return b.Cast(x, to, Rounding{Saturate: !q.Overflow}) // which clamps to the other integer types
 }
 
 // QuantizationFor returns the scale and u8 zero point that cover the whole of x, and 0.
@@ -84,4 +96,16 @@ func (b Builder) QuantizationFor(x *graph.Value) Quantization {
 	width := b.Apply(graph.OpSub, high, low)
 	scale := b.Apply(graph.OpSelect, b.WithNumber(graph.OpEq, width, 0), b.Like(width, 1), b.WithNumber(graph.OpDiv, width, math.MaxUint8))
 	return Quantization{Scale: scale, Zero: b.Quantize(b.Apply(graph.OpNeg, low), Quantization{Scale: scale}, tensor.U8)}
+}
+
+// TakeOrZero is Take where an index that is out of range gives zeros.
+func (b Builder) TakeOrZero(x, indices *graph.Value, axis int) *graph.Value {
+	if !indices.DType.IsSigned() {
+		b.Failf("indices are %s, not signed integers", indices.DType)
+	}
+	indices = b.Convert(indices, tensor.I64)
+	size := x.Shape[axis]
+	inside := b.WithSize(graph.OpMax, b.WithSize(graph.OpMin, indices, size.Plus(-1)), size.Times(-1))
+	taken := b.Take(x, inside, axis)
+	return b.Apply(graph.OpSelect, b.BroadcastFrom(b.Apply(graph.OpEq, indices, inside), taken.Shape, axis), taken, b.Like(taken, 0))
 }

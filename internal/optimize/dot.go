@@ -88,9 +88,13 @@ func (l *layout) packedDot(p product) *graph.Value {
 	if p.isInteger() {
 		x, y = l.integerOperands(x, y, &attrs)
 	}
-	y = l.Emit(graph.OpPack, graph.Attrs{Batch: p.b, Steps: []int{l.panelWidth(p)}}, y)[0]
+	width := l.panelWidth(p)
+	x, packed := l.packDecoded(x, y, &attrs, width)
+	if packed == nil {
+		packed = l.Emit(graph.OpPack, graph.Attrs{Batch: p.b, Steps: []int{width}}, y)[0]
+	}
 
-	v := l.Emit(graph.OpPackedDot, attrs, x, y)[0]
+	v := l.Emit(graph.OpPackedDot, attrs, x, packed)[0]
 	order := slices.Concat(batch, rows, graph.AxisRange(p.b+p.m, p.b+p.m+p.n))
 	return l.transpose(l.reshape(l.Convert(v, p.to), graph.Pick(p.shape(), order)), graph.Invert(order))
 }

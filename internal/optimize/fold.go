@@ -13,7 +13,8 @@ import (
 type Evaluator func(f *graph.Func, inputs []*tensor.Tensor) ([]*tensor.Tensor, error)
 
 // Fold computes now what depends on constants alone, all in one call of
-// evaluate. It leaves what would be much larger than the constants it is made of.
+// evaluate. It leaves what would be materially larger than the constants it is
+// made of, and what would take long.
 func Fold(f *graph.Func, evaluate Evaluator) error {
 	derived := derivedValues(f)
 	wanted := frontier(f, derived)
@@ -38,19 +39,45 @@ func isFoldable(n *graph.Node, isConstant func(*graph.Value) bool) bool {
 		!slices.ContainsFunc(n.Args, func(v *graph.Value) bool { return !isConstant(v) })
 }
 
+// Work is counted in elements. A few passes over the stored data are free, and the rest shares one budget.
+const (
+	freeWorkPerElement     = 16
+	maxExtraWork           = 1 << 30
+	multiplyAddsPerElement = 16
+)
+
+func workOf(n *graph.Node) (work int64) {
+	if n.Op == graph.OpConstant || n.Op == graph.OpIota || n.Op.IsView() {
+		return 0
+	}
+	for _, v := range slices.Concat(n.Args, n.Results) {
+		work = max(work, v.Shape.Count().Guess())
+	}
+	if n.Op == graph.OpPackedDot {
+		work = max(work, n.Args[0].Shape.Count().Mul(n.Shape[0]).Guess()/multiplyAddsPerElement)
+	}
+	return work
+}
+
 // derivedValues finds the values that depend on constants alone, and for each
 // how many stored elements it is made from.
 func derivedValues(f *graph.Func) map[*graph.Value]int64 {
-	derived := map[*graph.Value]int64{}
+	derived, budget := map[*graph.Value]int64{}, int64(maxExtraWork)
 	for _, n := range f.Nodes {
 		if !isFoldable(n, func(v *graph.Value) bool { _, ok := derived[v]; return ok }) {
 			continue
 		}
+		sources := int64(0)
+		for _, arg := range n.Args {
+			sources += derived[arg]
+		}
+		extra := max(workOf(n)-freeWorkPerElement*sources, 0)
+		if extra > budget {
+			continue
+		}
+		budget -= extra
 		for _, v := range n.Results {
-			count, sources := v.Shape.Count().Guess(), int64(0)
-			for _, arg := range n.Args {
-				sources += derived[arg]
-			}
+			count := v.Shape.Count().Guess()
 			if n.Op == graph.OpConstant {
 				sources = count
 			}
@@ -63,14 +90,14 @@ func derivedValues(f *graph.Func) map[*graph.Value]int64 {
 // frontier returns the derived values to replace by constants.
 func frontier(f *graph.Func, derived map[*graph.Value]int64) []*graph.Value {
 	var wanted []*graph.Value
-	needed := map[*graph.Value]bool{}
+	needed, stored := map[*graph.Value]bool{}, sources{}
 	for _, v := range f.Results {
 		needed[v] = true
 	}
 	for _, n := range slices.Backward(f.Nodes) {
 		stays := len(n.Results) == 0
 		for _, v := range n.Results {
-			if sources, ok := derived[v]; needed[v] && ok && worthStoring(v, sources) {
+			if elements, ok := derived[v]; needed[v] && ok && worthStoring(v, elements) && !stored.grows(v) {
 				wanted = append(wanted, v)
 			} else if needed[v] {
 				stays = true

@@ -60,7 +60,7 @@ func (l *Launch) SizeSlot(e dim.Expr) int {
 
 // Reserve sets aside private memory, in whole units of some bytes.
 func (l *Launch) Reserve(dtype tensor.DType, elements dim.Expr, rowsOf *fuse.Buffer, unit int) kernel.Buffer {
-	b := kernel.Buffer{Space: kernel.Private, Slot: l.SizeSlot(l.PrivateBytes), DType: dtype}
+	b := kernel.Buffer{Space: kernel.Private, Slot: l.SizeSlot(l.PrivateBytes), DType: kernel.Carrier(dtype)}
 	l.Scratch = append(l.Scratch, Scratch{b.Slot, elements, rowsOf})
 	units := dim.CeilDiv(elements.Times(int64(dtype.Size())), dim.Const(unit))
 	l.PrivateBytes = l.PrivateBytes.Add(units.Times(int64(unit)))

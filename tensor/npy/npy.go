@@ -43,6 +43,9 @@ func Write(w io.Writer, t *tensor.Tensor) error {
 	if t == nil || !t.DType().Valid() {
 		return errors.New("no tensor to write")
 	}
+	if t.DType().IsStorage() {
+		return fmt.Errorf("NumPy's files cannot hold %s", t.DType())
+	}
 	if _, err := w.Write(encodeHeader(t)); err != nil {
 		return err
 	}

@@ -62,8 +62,8 @@ func mod(n *node) *graph.Value {
 }
 
 func castTo(n *node, dtype tensor.DType) *graph.Value {
-	n.ignore("saturate", "round_mode") // they are about 8-bit floats
-	return n.Convert(n.in(0), dtype)
+	directions := map[string]nn.PowerRounding{"up": nn.PowerAbove, "down": nn.PowerBelow, "nearest": nn.NearestPower}
+	return n.Cast(n.in(0), dtype, nn.Rounding{Saturate: n.integer("saturate", 1) != 0, Power: choice(n, "round_mode", "up", directions)})
 }
 
 func cast(n *node) *graph.Value { return castTo(n, n.elementType(n.required("to", kindInt).integer)) }

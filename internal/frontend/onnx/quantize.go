@@ -49,15 +49,15 @@ func quantizeLinear(n *node) *graph.Value {
 	if to = n.typeAttribute("output_dtype", to); q.Zero != nil && q.Zero.DType != to {
 		n.Failf("the zero point is %s, but the result is %s", q.Zero.DType, to)
 	}
-	if !to.IsInteger() {
+	if !to.IsInteger() && !to.IsStorage() {
 		n.Failf("QuantizeLinear does not give %s", to)
 	}
-	n.ignore("saturate")
+	q.Overflow = n.integer("saturate", 1) == 0
 	precision := n.typeAttribute("precision", q.Scale.DType)
 	if !precision.IsFloat() {
 		precision = tensor.F64
 	}
-	q.Scale = n.Convert(q.Scale, precision)
+	q.Scale = n.Cast(q.Scale, precision, nn.Rounding{})
 	return n.Quantize(n.in(0), q, to)
 }
 

@@ -19,9 +19,10 @@ var elementTypes = []struct {
 	{"uint16", tensor.U16}, {"int16", tensor.I16}, {"int32", tensor.I32}, {"int64", tensor.I64},
 	{name: "string"}, {"bool", tensor.Bool}, {"float16", tensor.F16}, {"double", tensor.F64},
 	{"uint32", tensor.U32}, {"uint64", tensor.U64}, {name: "complex64"}, {name: "complex128"},
-	{"bfloat16", tensor.BF16}, {name: "float8e4m3fn"}, {name: "float8e4m3fnuz"}, {name: "float8e5m2"},
-	{name: "float8e5m2fnuz"}, {name: "uint4"}, {name: "int4"}, {name: "float4e2m1"},
-	{name: "float8e8m0"}, {name: "uint2"}, {name: "int2"}, {name: "float6e2m3"}, {name: "float6e3m2"},
+	{"bfloat16", tensor.BF16}, {"float8e4m3fn", tensor.F8E4M3FN}, {"float8e4m3fnuz", tensor.F8E4M3FNUZ},
+	{"float8e5m2", tensor.F8E5M2}, {"float8e5m2fnuz", tensor.F8E5M2FNUZ}, {"uint4", tensor.U4}, {"int4", tensor.I4},
+	{"float4e2m1", tensor.F4E2M1}, {"float8e8m0", tensor.F8E8M0}, {"uint2", tensor.U2}, {"int2", tensor.I2},
+	{"float6e2m3", tensor.F6E2M3}, {"float6e3m2", tensor.F6E3M2},
 }
 
 func unsupported(format string, args ...any) error {
@@ -58,6 +59,9 @@ func ReadTensor(data []byte) (*tensor.Tensor, error) {
 func (t *tensorProto) load(readExternal func(string) ([]byte, error)) (*tensor.Tensor, error) {
 	if t.partial {
 		return nil, unsupported("a sparse or segmented tensor")
+	}
+	if p, ok := t.asPacked(); ok {
+		return p.load(readExternal)
 	}
 	dtype, err := elementType(t.dataType)
 	if err != nil {

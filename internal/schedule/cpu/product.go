@@ -52,24 +52,24 @@ func (w *writer) stripPanels(s *fuse.Stage) dim.Expr {
 func (w *writer) loneProduct(s *fuse.Stage) {
 	t, batchAxes := w.tileOf(s), s.Root.Node.Batch
 	shape := dim.Extents(s.Axes[:len(s.Axes)-1])
-	g := grid{batches: shape[:batchAxes].Count(), rows: shape[batchAxes:].Count(), columns: s.Root.Panel.Extent(), columnBlock: w.stripPanels(s)}
+	g := grid{batches: shape[:batchAxes].Count(), rows: shape[batchAxes:].Count(), columns: s.Root.Panel.Extent()}
+	g.columnBlock = w.workgroupPanels(s, g.rows)
 	rowWork := g.columnBlock.Times(int64(t.width())).Mul(s.PointWork())
 	others := g.batches.Mul(dim.CeilDiv(g.columns, g.columnBlock))
 	g.rowBlock = evenBlock(g.rows, w.rowLimit(g.rows, rowWork, others, 4*t.rows), t.rows)
 	b := w.enter(g)
 	p := w.planProduct(s, b, batchAxes)
 	p.prefetches = !w.machine.Interpreted && s.Root.Args[1].Kind == fuse.Load && !dim.CeilDiv(g.columns, g.columnBlock).Is(1)
-	p.strip(b.column)
+	if decodesWeights(s) {
+		p.strips(b.column)
+	} else {
+		p.strip(b.column)
+	}
 }
 
 // chainedProduct computes whole rows.
 func (w *writer) chainedProduct(s *fuse.Stage, b block, batchAxes int) {
-	p := w.planProduct(s, b, batchAxes)
-	panels, step := w.size(s.Root.Panel.Extent()), w.size(p.stripPanels)
-	w.Loop(w.Int(0), w.size(dim.CeilDiv(s.Root.Panel.Extent(), p.stripPanels)), 1, func(i *kernel.Value) {
-		from := w.Mul(i, step)
-		p.strip(span{from, w.Do(kernel.OpMin, w.Add(from, step), panels)})
-	})
+	w.planProduct(s, b, batchAxes).strips(w.whole(s.Root.Panel.Extent()))
 }
 
 // product writes a packed dot and its epilogue for one block of rows.
@@ -163,10 +163,7 @@ func (w *writer) switchOn(value *kernel.Value, cases []int, run func(int)) {
 
 // multiply returns a tile's sums, row by row.
 func (p *product) multiply(rows []point, panel *kernel.Value, prefetch func(vars *scope)) carry {
-	points := slices.Clone(rows)
-	for v := range p.vectors {
-		points = append(points, p.batch.with(p.Root.Panel, panel).across(p.Root.Column, p.Int(int64(v*p.step)), p.Int(int64(p.step))))
-	}
+	points := slices.Concat(rows, p.panelPoints(panel))
 	// Each group of points is one term: the rows, then the panel's vectors.
 	terms := func(groups []point, sums carry) carry {
 		prefetch(groups[0].vars)
@@ -177,10 +174,7 @@ func (p *product) multiply(rows []point, panel *kernel.Value, prefetch func(vars
 				right[v] = p.panelFactor(group[len(rows)+v])
 			}
 			for r := range rows {
-				left := p.rowFactor(group[r])
-				for v := range right {
-					sums[r*p.vectors+v] = p.addTerms(left, right[v], sums[r*p.vectors+v])
-				}
+				p.addTerms(sums[r*p.vectors:], p.rowFactor(group[r]), right)
 			}
 		}
 		return sums

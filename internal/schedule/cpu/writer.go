@@ -49,7 +49,7 @@ func (w *writer) size(e dim.Expr) *kernel.Value {
 func (w *writer) storageOf(b *fuse.Buffer) storage {
 	s, ok := w.buffers[b]
 	if !ok {
-		s = storage{kernel.Buffer{Slot: len(w.launch.Bindings), DType: b.DType, ReadOnly: !w.written[b]}, w.Int(0)}
+		s = storage{kernel.Buffer{Slot: len(w.launch.Bindings), DType: kernel.Carrier(b.DType), ReadOnly: !w.written[b]}, w.Int(0)}
 		w.buffers[b], w.launch.Bindings = s, append(w.launch.Bindings, b)
 	}
 	return s

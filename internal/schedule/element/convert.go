@@ -90,6 +90,10 @@ func roundToOdd(b *kernel.Builder, x *kernel.Value, from tensor.DType) *kernel.V
 
 // bitcast may make a signalling NaN quiet where it is an f16, which is held as a number.
 func bitcast(b *kernel.Builder, x *kernel.Value, from, to tensor.DType) *kernel.Value {
+	if bits := min(from.Bits(), to.Bits()); bits < 8 { // the rest of its byte may hold anything
+		x = with(b, kernel.OpAnd, x, 1<<bits-1)
+	}
+	from, to = kernel.Carrier(from), kernel.Carrier(to)
 	switch from {
 	case to:
 		return x

@@ -9,7 +9,7 @@ import (
 
 // Const returns a vector whose lanes all hold the element with the given storage bits.
 func Const(b *kernel.Builder, t tensor.DType, lanes int, bits uint64) *kernel.Value {
-	return b.Const(kernel.Type{Elem: kernel.ElemOf(t), Lanes: lanes}, kernel.Widen(t, bits))
+	return b.Const(kernel.Type{Elem: kernel.ElemOf(t), Lanes: lanes}, kernel.Widen(kernel.Carrier(t), bits))
 }
 
 // FromIndex returns the vector first + lane*step, converted from i64 to t.

@@ -29,6 +29,9 @@ func namedType(name string) *Type {
 	if name != "index" {
 		t.dtype, _ = tensor.ParseDType(name)
 	}
+	if t.dtype.IsStorage() { // MLIR computes in these
+		t.dtype = tensor.Invalid
+	}
 	return t
 }
 
