@@ -36,7 +36,10 @@ func gemm(n *node) *graph.Value {
 // windows reads the attributes that convolutions and pools share. Without
 // auto_pad, the pads apply in the way that explicit says.
 func windows(n *node, taps dim.Shape, explicit nn.Padding) []nn.Window {
-	rank := len(spatialAxes(n))
+	return windowsOfRank(n, len(spatialAxes(n)), taps, explicit)
+}
+
+func windowsOfRank(n *node, rank int, taps dim.Shape, explicit nn.Padding) []nn.Window {
 	perAxis := func(name string, count, otherwise int) []int {
 		list := n.ints(name, slices.Repeat([]int{otherwise}, count))
 		if len(list) != count {
@@ -67,11 +70,15 @@ func windows(n *node, taps dim.Shape, explicit nn.Padding) []nn.Window {
 func conv(n *node) *graph.Value { return convolve(n, n.floatInput(), n.in(1), n.optional(2)) }
 
 func convolve(n *node, x, filters, bias *graph.Value) *graph.Value {
+	return n.Conv(x, filters, bias, convWindows(n, filters), n.integer("group", 1))
+}
+
+func convWindows(n *node, filters *graph.Value) []nn.Window {
 	taps := filters.Shape[min(2, filters.Rank()):]
 	if given := n.ints("kernel_shape", nil); given != nil {
 		taps = dim.Fixed(given...)
 	}
-	return n.Conv(x, filters, bias, windows(n, taps, nn.Explicit), n.integer("group", 1))
+	return windows(n, taps, nn.Explicit)
 }
 
 func poolWindows(n *node) []nn.Window {
@@ -163,18 +170,4 @@ func batchNorm(n *node) *graph.Value {
 		}
 	}
 	return n.BatchNorm(x, n.in(1), n.in(2), mean, variance, axis, epsilon(n))
-}
-
-func dropout(n *node) *graph.Value {
-	n.ignore("ratio", "seed")
-	isZero := func(v *graph.Value) bool { return v != nil && v.Splat() != nil && v.Splat().Float(0) == 0 }
-	if training := n.optional(2); training != nil && !isZero(training) && !isZero(n.optional(1)) {
-		n.check(unsupported("training mode"))
-	}
-	x, maskType := n.in(0), tensor.Bool
-	if n.opset < 10 {
-		maskType = x.DType
-	}
-	n.laterResults = []*graph.Value{n.Fill(n.Scalar(maskType, 1), x.Shape)}
-	return x
 }
