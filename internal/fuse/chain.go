@@ -152,7 +152,7 @@ func (c *chainer) pays(ch chain) bool {
 	for _, d := range ch.drafts {
 		rowWork += d.Work(rows).Guess()
 		switch {
-		case d.Is(graph.OpPack), d.Is(graph.OpPackedDot) && rows != len(d.Axes)-1:
+		case d.IsSerial(), d.Is(graph.OpPack), d.Is(graph.OpPackedDot) && rows != len(d.Axes)-1:
 			return false
 		case d.Is(graph.OpPackedDot):
 			n := d.Root.Node

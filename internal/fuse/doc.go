@@ -1,7 +1,7 @@
 // Package fuse decides what runs together, and where each tensor lives.
 //
-// A stage is one loop nest: at most one root (a product, a reduction or a
-// pack) with the elementwise work before and after it. Views have become index
+// A stage is one loop nest: at most one root (such as a product or a
+// reduction) with the elementwise work before and after it. Views have become index
 // arithmetic, and pads, concatenations and results have become the places that
 // stages write to. A dispatch is a chain of stages that share their leading
 // axes, the rows, so that a worker takes a block of rows through all of them

@@ -39,8 +39,15 @@ type site struct {
 
 func at(index []dim.Expr) site { return site{index, map[*graph.Value]*Expr{}} }
 
+func (g *grouping) newExpresser(j *job, s *Stage) *expresser {
+	return &expresser{grouping: g, limits: limits{}, draft: draft{Stage: s, job: j}}
+}
+
 func (g *grouping) express(j *job) draft {
-	x := &expresser{grouping: g, limits: limits{}, draft: draft{Stage: &Stage{Axes: j.homes[0].shape.Vars("i")}, job: j}}
+	if isSerial(j.root) {
+		return g.expressSerial(j)
+	}
+	x := g.newExpresser(j, &Stage{Axes: j.homes[0].shape.Vars("i")})
 	index := dim.Index(x.Axes)
 	here := at(index)
 	if j.border != nil {
@@ -137,6 +144,7 @@ func (x *expresser) compute(v *graph.Value, s site) *Expr {
 	for _, arg := range n.Args {
 		e.Args = append(e.Args, x.value(arg, s))
 	}
+	e.InRange = x.limits.neverWraps(e)
 	return e
 }
 

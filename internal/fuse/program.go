@@ -80,13 +80,14 @@ type Store struct {
 
 // Root is the part of a stage that is not elementwise.
 type Root struct {
-	Node *graph.Node // a reduce, a packed dot or a pack
-	Sum  []dim.Expr  // the variables that are reduced over
+	Node *graph.Node // a reduce, a packed dot, a pack, a scatter, a scan or a sort
+	Sum  []dim.Expr  // the variables that are reduced over, or that a serial root steps through
 	// Args are the node's operands. A packed dot's first does not depend on the
 	// stage's last axis. Its second is read at Panel and Column, which is the
 	// position in the panel. A pack's is read at Column, along its last axis,
 	// which the stage's last axis counts within Panel. If a packed element holds
-	// several terms, the first operand at the later ones follows.
+	// several terms, the first operand at the later ones follows. A sort's results
+	// are stored at Column. A scatter has two: the element that it changes, and the update.
 	Args          []*Expr
 	Panel, Column dim.Expr
 }
@@ -116,6 +117,7 @@ type Expr struct {
 	From  Access
 	Index dim.Expr
 	Loc   graph.Loc
-	// InRange says that a lookup's index is never negative or too large.
+	// InRange says that a lookup's index is never negative or too large, or
+	// that an op gives the same in i32 as in its narrower type.
 	InRange bool
 }

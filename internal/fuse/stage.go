@@ -186,18 +186,13 @@ func Weight(exprs []*Expr) (weight int64) {
 			weight += 2
 		case e.Kind == Lookup:
 			weight += 4
-		case e.Kind == Apply && isCostly(e.Op):
+		case e.Kind == Apply && e.Op.IsCostly():
 			weight += 16
 		case e.Kind == Apply, e.Kind == Index:
 			weight++
 		}
 	})
 	return weight
-}
-
-// isCostly reports whether an elementwise op takes many instructions, or a slow one.
-func isCostly(op graph.Op) bool {
-	return op >= graph.OpSqrt && op <= graph.OpCos || op == graph.OpPow || op == graph.OpRem || op == graph.OpDiv
 }
 
 // Terms returns how many terms the root combines at each point.
@@ -211,6 +206,9 @@ func (s *Stage) Terms() dim.Expr {
 // PointWork estimates the time that one point takes, in multiply-adds.
 func (s *Stage) PointWork() dim.Expr {
 	const store = 3
+	if s.IsSerial() {
+		return s.serialWork()
+	}
 	each := int64(1)
 	if s.Root != nil && !s.Is(graph.OpPackedDot) {
 		each = max(Weight(s.Root.Args), 1)

@@ -118,9 +118,11 @@ func (n *Node) appendKey(key []byte) []byte {
 	for _, v := range n.Args {
 		key = append(strconv.AppendInt(key, int64(v.ID), 36), ' ')
 	}
-	switch {
+	switch op, combines := n.combiner(); {
 	case n.Op.IsElementwise():
 		return key
+	case combines:
+		return fmt.Append(key, n.Shape, n.Axes, op)
 	case n.Tensor != nil && n.Tensor.Len() <= smallTensor:
 		return fmt.Append(key, TypeOf(n.Tensor), string(n.Tensor.Bytes()))
 	}

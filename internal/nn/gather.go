@@ -15,11 +15,15 @@ func (b Builder) Take(x, indices *graph.Value, axis int) *graph.Value {
 	if known, ok := indices.Ints(); ok && indices.Rank() == 0 && indices.DType.IsInteger() {
 		return b.takeOne(x, known[0], axis)
 	}
+	return b.Gather(x, b.indicesOfRows(x, indices, axis)...)
+}
+
+func (b Builder) indicesOfRows(x, indices *graph.Value, axis int) []*graph.Value {
 	shape := slices.Concat(x.Shape[:axis], indices.Shape, x.Shape[axis+1:])
-	return b.Gather(x, slices.Concat(
+	return slices.Concat(
 		b.iotas(shape, 0, axis),
 		[]*graph.Value{b.BroadcastFrom(indices, shape, axis)},
-		b.iotas(shape, axis+indices.Rank(), len(shape)))...)
+		b.iotas(shape, axis+indices.Rank(), len(shape)))
 }
 
 // takeOne is a view, which costs nothing.
@@ -34,6 +38,10 @@ func (b Builder) takeOne(x *graph.Value, index dim.Expr, axis int) *graph.Value 
 
 // TakeAlong has the shape of indices, which replace x's own index along one axis.
 func (b Builder) TakeAlong(x, indices *graph.Value, axis int) *graph.Value {
+	return b.Gather(x, b.indicesAlong(x, indices, axis)...)
+}
+
+func (b Builder) indicesAlong(x, indices *graph.Value, axis int) []*graph.Value {
 	if indices.Rank() != x.Rank() {
 		b.Failf("indices %s and data %s differ in rank", indices.Type, x.Type)
 	}
@@ -42,12 +50,16 @@ func (b Builder) TakeAlong(x, indices *graph.Value, axis int) *graph.Value {
 	}
 	all := b.iotas(indices.Shape, 0, x.Rank())
 	all[axis] = indices
-	return b.Gather(x, all...)
+	return all
 }
 
 // TakeTuples reads the last axis of indices as an index into the axes of x that
 // follow the first batch axes, which the two share.
 func (b Builder) TakeTuples(x, indices *graph.Value, batch int) *graph.Value {
+	return b.Gather(x, b.indicesOfTuples(x, indices, batch)...)
+}
+
+func (b Builder) indicesOfTuples(x, indices *graph.Value, batch int) []*graph.Value {
 	last := indices.Rank() - 1
 	if batch < 0 || batch > last || batch >= x.Rank() {
 		b.Failf("indices %s and data %s cannot share %d axes", indices.Type, x.Type, batch)
@@ -67,7 +79,7 @@ func (b Builder) TakeTuples(x, indices *graph.Value, batch int) *graph.Value {
 	for i := range length {
 		all = append(all, b.BroadcastFrom(b.takeOne(indices, dim.Const(i), last), shape, 0))
 	}
-	return b.Gather(x, append(all, b.iotas(shape, last, len(shape))...)...)
+	return append(all, b.iotas(shape, last, len(shape))...)
 }
 
 // iotas returns the index along each of a run of axes.

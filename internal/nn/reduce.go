@@ -87,10 +87,8 @@ func (b Builder) ArgExtreme(op graph.Op, x *graph.Value, axis int, last bool) *g
 
 // extremeAt returns the index that goes with the extreme of x. The op tie chooses between equals.
 func (b Builder) extremeAt(op, tie graph.Op, x, index *graph.Value, axes []int) *graph.Value {
-	body := Builder{graph.NewBuilder()}
-	body.Loc = b.Loc
-	valueType, indexType := graph.Type{DType: x.DType}, graph.Type{DType: index.DType}
-	u, i, v, j := body.Param(valueType), body.Param(indexType), body.Param(valueType), body.Param(indexType)
+	body, params := b.scalarBody(x, index, x, index)
+	u, i, v, j := params[0], params[1], params[2], params[3]
 	best := body.Apply(op, u, v)
 	candidate := func(value, at *graph.Value) *graph.Value {
 		wins := body.Apply(graph.OpOr, body.Apply(graph.OpEq, value, best), body.IsNaN(value))

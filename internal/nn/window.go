@@ -66,6 +66,13 @@ func (w Window) place(size dim.Expr) placement {
 	return p
 }
 
+func (b Builder) checkWindow(w Window) {
+	if min(w.Stride, w.Dilation) < 1 || min(w.Low, w.High) < 0 || max(w.Stride, w.Dilation, w.Low, w.High) >= dim.MaxSize {
+		b.Failf("out of range: stride %d, dilation %d, padding %d and %d", w.Stride, w.Dilation, w.Low, w.High)
+	}
+	b.Require(dim.Min(w.Taps.Plus(-1), dim.Const(dim.MaxSize).Sub(w.Taps)), "a window cannot have size ", w.Taps)
+}
+
 // placeWindows applies a window to each spatial axis of [N, C, spatial...].
 func (b Builder) placeWindows(x *graph.Value, windows []Window) []placement {
 	if len(windows) == 0 || x.Rank() != 2+len(windows) {
@@ -73,10 +80,7 @@ func (b Builder) placeWindows(x *graph.Value, windows []Window) []placement {
 	}
 	placed := make([]placement, len(windows))
 	for i, w := range windows {
-		if min(w.Stride, w.Dilation) < 1 || min(w.Low, w.High) < 0 || max(w.Stride, w.Dilation, w.Low, w.High) >= dim.MaxSize {
-			b.Failf("out of range: stride %d, dilation %d, padding %d and %d", w.Stride, w.Dilation, w.Low, w.High)
-		}
-		b.Require(dim.Min(w.Taps.Plus(-1), dim.Const(dim.MaxSize).Sub(w.Taps)), "a window cannot have size ", w.Taps)
+		b.checkWindow(w)
 		size := x.Shape[2+i]
 		placed[i] = w.place(size)
 		if w.Padding != MaybeNone {

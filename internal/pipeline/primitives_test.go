@@ -69,6 +69,21 @@ var primitives = map[graph.Op]string{
 		%2 = reduce %x axes=[0, 1] with=min
 		%3 = reduce %y axes=[] with=max
 		return %0, %1, %2, %3`,
+	graph.OpScatter: `(%data: $T[5, 7], %x: $T[$n], %i: i64[$n], %j: i8[$n], %s: $T[], %k: u32[]) {
+		%0 = scatter %data, %x, %i, %j
+		%1 = scatter %data, %x, %i, %j with=max
+		%2 = scatter %1, %s, %k, %k
+		return %0, %2`,
+	graph.OpScan: `(%x: $T[5, $n]) {
+		%0 = scan %x axes=[0] with=max
+		%1 = scan %x axes=[1] with=min
+		return %0, %1`,
+	graph.OpSort: `(%x: $T[3, $n], %y: i64[3, $n]) {
+		%0, %1 = sort %x, %y axes=[1] shape=[div($n, 2)] with=(%a: $T[], %i: i64[], %b: $T[], %j: i64[]) {
+			%0 = lt %a, %b
+			return %0
+		}
+		return %0, %1`,
 	graph.OpDot: `(%x: $T[7, $n], %y: $T[$n, 9], %v: $T[$n], %s: $T[]) {
 		%0 = dot %x, %y contract=1
 		%1 = dot %x, %v contract=1
@@ -118,7 +133,7 @@ func TestPrimitives(t *testing.T) {
 			continue
 		}
 		for _, dtype := range tensor.DTypes() {
-			if !op.Takes(dtype) && op != graph.OpGather { // whose last operand is an index
+			if !op.Takes(dtype) && op != graph.OpGather && op != graph.OpScatter { // whose last operand is an index
 				continue
 			}
 			t.Run(op.String()+"/"+dtype.String(), func(t *testing.T) {

@@ -107,7 +107,9 @@ func (g *generator) magnitude(v value) float64 {
 		most = product
 	case graph.OpDot:
 		most = product * float64(g.largest.of(n.Args[1].Shape[n.Batch:n.Batch+n.Contract].Count()))
-	case graph.OpReduce:
+	case graph.OpScatter:
+		most *= float64(1 + g.largest.of(n.Args[1].Shape.Count()))
+	case graph.OpReduce, graph.OpScan:
 		most *= float64(g.largest.of(graph.Pick(n.Args[0].Shape, n.Axes).Count()))
 	}
 	g.magnitudes[v] = max(most, 4)

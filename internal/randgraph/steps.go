@@ -17,6 +17,8 @@ var steps = []step{
 	transposeStep, transposeStep, reshapeStep, reshapeStep, broadcastStep, dotStep, dotStep, reduceStep,
 	onAxis(sliceStep), onAxis(windowStep), onAxis(padStep), onAxis(concatStep), onAxis(gatherStep), onAxis(argMaxStep),
 	onAxis(assumeStep), onAxis(assumeStep), onAxis(assumeStep), pairStep, maskStep, convolveStep, convolveStep, scatteredStep,
+	quantizedStep, quantizedStep,
+	onAxis(scatterStep), onAxis(scanStep), onAxis(sortStep),
 }
 
 func onAxis(apply func(g *generator, x value, axis int) value) step {
@@ -120,7 +122,12 @@ func assumeStep(g *generator, x value, axis int) value {
 	return nil
 }
 
-func dotStep(g *generator, x value) value {
+// A maker returns an operand of the given type.
+type maker func(tensor.DType, dim.Shape) value
+
+func dotStep(g *generator, x value) value { return dotWith(g, x, g.operand) }
+
+func dotWith(g *generator, x value, other maker) value {
 	batch := g.IntN(x.Rank()+1) * g.IntN(2)
 	contract := min(pick(g, 0, 1, 1, 1, 1, 2, 3), x.Rank()-batch)
 	free := g.shape(pick(g, 0, 1, 1, 1, 2))
@@ -128,9 +135,9 @@ func dotStep(g *generator, x value) value {
 		return nil
 	}
 	if g.oneIn(3) {
-		return g.Dot(g.operand(x.DType, slices.Concat(x.Shape[:batch], free, x.Shape[batch:batch+contract])), x, batch, contract)
+		return g.Dot(other(x.DType, slices.Concat(x.Shape[:batch], free, x.Shape[batch:batch+contract])), x, batch, contract)
 	}
-	return g.Dot(x, g.operand(x.DType, slices.Concat(x.Shape[:batch], x.Shape[x.Rank()-contract:], free)), batch, contract)
+	return g.Dot(x, other(x.DType, slices.Concat(x.Shape[:batch], x.Shape[x.Rank()-contract:], free)), batch, contract)
 }
 
 func reduceStep(g *generator, x value) value {
@@ -167,7 +174,9 @@ func maskStep(g *generator, x value) value {
 	return g.Convert(mask, x.DType)
 }
 
-func convolveStep(g *generator, x value) value {
+func convolveStep(g *generator, x value) value { return convolveWith(g, x, g.operand) }
+
+func convolveWith(g *generator, x value, other maker) value {
 	if x.Rank() != 3 && x.Rank() != 4 {
 		return nil
 	}
@@ -183,7 +192,7 @@ func convolveStep(g *generator, x value) value {
 		windows = append(windows, nn.Window{Taps: dim.Const(taps), Stride: 1 + g.IntN(2), Dilation: 1, Low: taps / 2, High: taps - taps/2})
 		filters = append(filters, dim.Const(taps))
 	}
-	return g.Conv(x, g.operand(x.DType, filters), nil, windows, groups)
+	return g.Conv(x, other(x.DType, filters), nil, windows, groups)
 }
 
 // scatteredStep gathers with an index for every axis.

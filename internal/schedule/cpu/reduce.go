@@ -41,14 +41,20 @@ func (r reduction) tuple(tuples carry, i int) carry { return tuples[i*r.width : 
 func (r reduction) acrossLanes(p point, identity carry) carry {
 	last := r.sum[len(r.sum)-1]
 	jam := int(min(max(last.Extent().Guess()/int64(2*r.lanes), 1), int64(max(4/r.width, 1))))
+	together := 1
+	if chases(r.Root.Args) {
+		together = chasesAtOnce
+	}
 	totals := r.loops([]point{p}, r.sum, 1, slices.Repeat(identity, jam), func(outer []point, totals carry) carry {
 		return r.vectorLoop(outer, last, r.whole(last.Extent()), jam, totals, func(terms []point, totals carry) carry {
 			totals = slices.Clone(totals)
-			for i, term := range terms {
-				tuple := r.tuple(totals, i)
-				for j, x := range r.accumulate(tuple, term) {
-					tuple[j] = r.inUse(term, x, tuple[j])
-				}
+			for group := range slices.Chunk(graph.AxisRange(0, len(terms)), together) {
+				r.Interleave(len(group), func(i int) {
+					term, tuple := terms[group[i]], r.tuple(totals, group[i])
+					for j, x := range r.accumulate(tuple, term) {
+						tuple[j] = r.inUse(term, x, tuple[j])
+					}
+				})
 			}
 			return totals
 		})
@@ -78,11 +84,16 @@ func (r reduction) accumulate(total carry, p point) carry {
 }
 
 func (r reduction) combine(x, y carry) carry {
-	return graph.Interpret(r.Root.Node.Body, slices.Concat(x, y), func(n *graph.Node, args carry) carry {
+	return r.apply(r.Root.Node.Body, r.lanes, slices.Concat(x, y))
+}
+
+// apply runs a root's body.
+func (w *writer) apply(body *graph.Block, lanes int, params carry) carry {
+	return graph.Interpret(body, params, func(n *graph.Node, args carry) carry {
 		to := n.Results[0].DType
 		if n.Op == graph.OpConstant {
-			return carry{element.Const(r.Builder, to, r.lanes, n.Tensor.Bits(0))}
+			return carry{element.Const(w.Builder, to, lanes, n.Tensor.Bits(0))}
 		}
-		return carry{element.Apply(r.Builder, n.Op, n.Args[len(n.Args)-1].DType, to, args)}
+		return carry{element.Apply(w.Builder, n.Op, n.Args[len(n.Args)-1].DType, to, args)}
 	})
 }

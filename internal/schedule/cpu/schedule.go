@@ -19,6 +19,8 @@ func Schedule(d *fuse.Dispatch, machine target.Machine) *schedule.Launch {
 		w.chain(d)
 	case first.Is(graph.OpPackedDot):
 		w.loneProduct(first)
+	case first.IsSerial():
+		w.serial(first)
 	default:
 		w.loneStage(first)
 	}

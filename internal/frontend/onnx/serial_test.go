@@ -1,0 +1,71 @@
+package onnx
+
+const (
+	// The second overlaps the first and the third by a third. Those two only touch.
+	threeBoxes = "1x3x4xf32=0 0 2 2 0 1 2 3 2 4 0 2"
+	unordered  = "2x3xf32=5 nan 5 -1 7 0"
+)
+
+var serialCases = []nodeCase{
+	{"Scatter", 9, attrs{"axis": 1}, twoBy3 + "; 2x1xi64=2 0; 2x1xf32=8 9", "2x3xf32=1 2 8 9 5 6"},
+	{"ScatterElements", 13, nil, twoBy3 + "; 2x2xi32=-1 0 1 -1; 2x2xf32=7 8 9 10", "2x3xf32=1 8 3 9 10 6"},
+	{"ScatterElements", 16, attrs{"reduction": "add"}, "2xi32=1 2; 3xi64=1 1 0; 3xi32=10 20 30", "2xi32=31 32"},
+	{"ScatterElements", 16, attrs{"reduction": "add"}, "2xbool=0 0; 2xi64=1 1; 2xbool=1 1", "2xbool=0 1"},
+	{"ScatterElements", 18, attrs{"reduction": "min"}, "2xf32=1 2; 2xi64=0 1; 2xf32=5 -5", "2xf32=1 -5"},
+	{"ScatterElements", 29, attrs{"reduction": "mean"}, "3xi8=-1 127 5; 2xi64=0 1; 2xi8=-2 125", "3xi8=-2 126 5"},
+	{"ScatterElements", 29, attrs{"reduction": "mean"}, "1xu64=18446744073709551615; 2xi64=0; 2xu64=18446744073709551612", "1xu64=18446744073709551613"},
+	{"ScatterND", 11, nil, twoBy3 + "; 2x2xi64=-1 -1 0 -2; 2xf32=8 9", "2x3xf32=1 9 3 4 5 8"},
+	{"ScatterND", 13, nil, twoBy3 + "; 0x1xi64=; 0x3xf32=", twoBy3},
+	{"ScatterND", 16, attrs{"reduction": "mul"}, twoBy3 + "; 2x1xi64=1 1; " + twoBy3, "2x3xf32=1 2 3 16 50 108"},
+	{"ScatterND", 18, attrs{"reduction": "max"}, twoBy3 + "; 1xi64=0; 3xf32=2", "2x3xf32=2 2 3 4 5 6"},
+	{"ScatterND", 29, attrs{"reduction": "mean"}, "2xf32=3e38 1; 2x1xi64=0; 2xf32=3e38 0", "2xf32=2e38 1"},
+	{"TensorScatter", 24, nil, "1x2x2xf32=1 2 3 4; 1x1x2xf32=8 9", "1x2x2xf32=8 9 3 4"},
+	{"TensorScatter", 24, attrs{"axis": 1, "mode": "circular"}, twoBy3 + "; 2x2xf32=7 8 9 10; 2xi64=2 4", "2x3xf32=8 2 7 4 9 10"},
+	{"CumSum", 11, nil, twoBy3 + "; i32=-1", "2x3xf32=1 3 6 4 9 15"},
+	{"CumSum", 14, attrs{"exclusive": 1, "reverse": 1}, twoBy3 + "; !1xi64=1", "2x3xf32=5 3 0 11 6 0"},
+	{"CumSum", 14, nil, "3xf16=2048 1 1; i64=0", "3xf16=2048 2048 2050"},
+	{"CumSum", 14, attrs{"exclusive": 1, "reverse": 1}, "0x2xi64=; i64=0", "0x2xi64="},
+	{"CumProd", 26, attrs{"exclusive": 1}, twoBy3 + "; i64=0", "2x3xf32=1 1 1 1 2 3"},
+	{"LogCumSumExp", 29, nil, "7xf32=-inf -1000 1000 1000 inf inf nan", "7xf32=-inf -1000 1000 1000.693 inf inf nan"},
+	{"LogCumSumExp", 29, attrs{"axis": 1}, "1x2xf32=0 1", "1x2xf32=0 1.31326"},
+	{"TopK", 7, attrs{"k": 2}, unordered, "2x2xf32=nan 5 7 0; 2x2xi64=1 0 1 2"},
+	{"TopK", 11, attrs{"largest": 0, "sorted": 0}, unordered + "; 1xi64=3", "2x3xf32=5 5 nan -1 0 7; 2x3xi64=0 2 1 0 2 1"},
+	{"TopK", 10, attrs{"axis": 0}, twoBy3 + "; 1xi64=0", "0x3xf32=; 0x3xi64="},
+	{"NonZero", 9, nil, "2x3xf32=0 nan -0 1 0 2", "2x3xi64=0 1 1 1 0 2"},
+	{"NonZero", 13, nil, "2xbool=0", "1x0xi64="},
+	{"NonZero", 13, nil, "i32=3", "0x1xi64="},
+	{"Compress", 9, nil, twoBy3 + "; 5xbool=0 1 0 0 1", "2xf32=2 5"},
+	{"Compress", 11, attrs{"axis": -1}, twoBy3 + "; 3xbool=1 0 1", "2x2xf32=1 3 4 6"},
+	{"Unique", 11, nil, "2x3xf32=2 nan 0 2 nan -0", "3xf32=0 2 nan; 3xi64=2 0 1; 6xi64=1 2 0 1 2 0; 3xi64=2 2 2"},
+	{"Unique", 11, attrs{"sorted": 0}, "5xi8=7 1 7 3 7", "3xi8=7 1 3; 3xi64=0 1 3; 5xi64=0 1 0 2 0; 3xi64=3 1 1"},
+	{"Unique", 11, attrs{"axis": 0}, "4x2xi32=1 5 0 9 1 2 1 5", "3x2xi32=0 9 1 2 1 5; 3xi64=1 2 0; 4xi64=2 0 1 2; 3xi64=1 1 2"},
+	{"Unique", 11, nil, "0xf32=", "0xf32=; 0xi64=; 0xi64=; 0xi64="},
+	{"ReverseSequence", 10, attrs{"batch_axis": 0, "time_axis": 1}, twoBy3 + "; 2xi64=2 0", "2x3xf32=2 1 3 4 5 6"},
+	{"ReverseSequence", 10, nil, twoBy3 + "; 3xi64=2 1 2", "2x3xf32=4 2 6 1 5 3"},
+	{"MaxUnpool", 11, attrs{"kernel_shape": []int{2}, "strides": []int{2}}, "1x1x2xf32=5 6; 1x1x2xi64=1 2", "1x1x4xf32=0 5 6 0"},
+	{"MaxUnpool", 22, attrs{"kernel_shape": []int{2}}, "1x2x1xf32=5 6; 1x2x1xi64=1 3; !3xi64=1 2 3", "1x2x3xf32=0 5 0 6 0 0"},
+	{"Col2Im", 18, nil, "1x2x3xf32=1 2 3 10 20 30; !1xi64=4; !1xi64=2", "1x1x4xf32=1 12 23 30"},
+	{"Col2Im", 18, attrs{"pads": []int{1, 0}, "strides": []int{2}, "dilations": []int{2}}, "1x2x2xf32=1 2 10 20; !1xi64=4; !1xi64=2", "1x1x4xf32=0 12 0 20"},
+	{"NonMaxSuppression", 11, nil, threeBoxes + "; 1x2x3xf32=3 2 1 1 3 2; 1xi64=9; f32=.3", "3x3xi64=0 0 0 0 0 2 0 1 1"},
+	{"NonMaxSuppression", 11, nil, threeBoxes + "; 1x2x3xf32=3 2 1 1 3 2; i64=2; f32=.4", "4x3xi64=0 0 0 0 0 1 0 1 1 0 1 2"},
+	{"NonMaxSuppression", 10, nil, threeBoxes + "; 1x1x3xf32=3 2 1; i64=9; _; f32=1", "1x3xi64=0 0 0"},
+	{"NonMaxSuppression", 11, nil, threeBoxes + "; 1x1x3xf32=3 2 1", "0x3xi64="},
+	{"NonMaxSuppression", 11, nil, "1x0x4xf32=; 1x1x0xf32=; i64=9", "0x3xi64="},
+	{"NonMaxSuppression", 11, attrs{"center_point_box": 1}, "1x3x4xf32=0 0 2 2 2 2 2 2 1 0 2 2; 1x1x3xf32=1; i64=9", "2x3xi64=0 0 0 0 0 1"},
+}
+
+var serialFaults = []nodeCase{
+	{"ScatterElements", 13, nil, "4xf32=0; 1xi64=4; 1xf32=1", "index 4 is out of range"},
+	{"ScatterElements", 13, nil, "4xf32=0; 1xi64=0; 2xf32=1", "the indices choose"},
+	{"ScatterND", 18, attrs{"reduction": "sum"}, "4xf32=0; 1xi64=0; f32=1", `cannot be "sum"`},
+	{"TensorScatter", 24, attrs{"axis": 1}, twoBy3 + "; 2x2xf32=0; 2xi64=0 2", "index 3 is out of range"},
+	{"TensorScatter", 24, attrs{"axis": 1}, twoBy3 + "; 2x2xf32=0; 2xi64=0 -1", "out of range"},
+	{"CumSum", 14, nil, twoBy3 + "; i64=2", "axis 2 is out of range"},
+	{"TopK", 11, nil, twoBy3 + "; 1xi64=4", "cannot take 4 elements"},
+	{"Compress", 11, attrs{"axis": 0}, twoBy3 + "; 3xbool=1", "index 2 is out of range"},
+	{"ReverseSequence", 10, nil, twoBy3 + "; 3xi64=3", "out of range"},
+	{"ReverseSequence", 10, nil, twoBy3 + "; 3xi64=-1", "out of range"},
+	{"MaxUnpool", 11, attrs{"kernel_shape": []int{2}}, "1x1x1xf32=5; 1x1x1xi64=-1", "out of range"},
+	{"Col2Im", 18, nil, "1x2x2xf32=0; !1xi64=4; !1xi64=2", "do not hold"},
+	{"NonMaxSuppression", 11, nil, threeBoxes + "; 1x1x2xf32=0", "do not suit scores"},
+}
