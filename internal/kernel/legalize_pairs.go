@@ -9,11 +9,10 @@ func (l *legalizer) expandPairs(op Op, args []*Value) *Value {
 	case OpWidenPair:
 		return l.Do(OpJoinPair, l.signedField(x, 0, 8), l.signedField(x, 8, 8))
 	}
-	sum := args[2]
-	for _, start := range []int64{0, 16} {
-		sum = l.Do(OpAdd, sum, l.Do(OpMul, l.signedField(x, start, 16), l.signedField(args[1], start, 16)))
+	product := func(start int64) *Value {
+		return l.Do(OpMul, l.signedField(x, start, 16), l.signedField(args[1], start, 16))
 	}
-	return sum
+	return l.Do(OpAdd, product(0), product(16))
 }
 
 // signedField sign-extends some bits of 32-bit lanes.

@@ -41,7 +41,7 @@ const (
 	// I32 vectors only. A pair is two signed 16-bit numbers in one lane, the first in the low half.
 	OpJoinPair  // (a, b) is the pair of their low halves
 	OpWidenPair // the pair of a lane's two lowest bytes, each sign-extended
-	OpDotPairs  // (a, b, c) is a.first*b.first + a.second*b.second + c
+	OpDotPairs  // (a, b) is a.first*b.first + a.second*b.second
 
 	// Float vectors only; Neg and Abs take integer vectors too.
 	OpNeg
@@ -139,7 +139,7 @@ var ops = [numOps]opInfo{
 	OpMulWideU:       {"mul_wide_u", 2, pure | commutative},
 	OpJoinPair:       {"join_pair", 2, pure},
 	OpWidenPair:      {"widen_pair", 1, pure},
-	OpDotPairs:       {"dot_pairs", 3, pure | commutative},
+	OpDotPairs:       {"dot_pairs", 2, pure | commutative},
 	OpNeg:            {"neg", 1, pure},
 	OpAbs:            {"abs", 1, pure},
 	OpFMA:            {"fma", 3, pure | commutative},

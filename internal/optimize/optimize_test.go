@@ -15,6 +15,8 @@ func TestLayout(t *testing.T) {
 	testPass(t, "testdata/layout", func(f *graph.Func) error { return Layout(f, target.AVX2) })
 }
 
+func TestQuantized(t *testing.T) { testPass(t, "testdata/quantized", Quantized) }
+
 func TestFold(t *testing.T) {
 	testPass(t, "testdata/fold", func(f *graph.Func) error {
 		return Fold(f, func(part *graph.Func, inputs []*tensor.Tensor) ([]*tensor.Tensor, error) {

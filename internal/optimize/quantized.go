@@ -42,12 +42,13 @@ type quantizer struct {
 
 // coded is a value as (codes - zero) * scale.
 type coded struct {
-	centred *graph.Value // codes - zero, as i16
-	codes   *graph.Value // nil once it is padded
-	zero    *graph.Value // compact; nil if there is none
-	level   *int64       // what every zero point is, if that is known
-	scale   *graph.Value // compact; nil if there is none
-	floored bool         // padded with -inf, for which the least i16 stands
+	centred  *graph.Value // codes - zero, as i16
+	codes    *graph.Value // nil once it is padded
+	zero     *graph.Value // compact; nil if there is none
+	level    *int64       // what every zero point is, if that is known
+	scale    *graph.Value // compact; nil if there is none
+	constant bool         // the codes are constant
+	floored  bool         // padded with -inf, for which the least i16 stands
 }
 
 // maxExactTerms products of centred codes cannot overflow an i32.
@@ -66,7 +67,7 @@ func (q *quantizer) rewrite(n *graph.Node, args []*graph.Value) *graph.Value {
 	v := n.Results[0]
 	switch {
 	case widensCodes(n):
-		q.coded[v] = coded{centred: q.Convert(args[0], tensor.I16), codes: args[0], level: new(int64)}
+		q.coded[v] = coded{centred: q.Convert(args[0], tensor.I16), codes: args[0], level: new(int64), constant: q.constant[n.Args[0]]}
 		return nil
 	case n.Op == graph.OpMul && v.DType == tensor.F32:
 		return q.scaled(n, args)
@@ -125,7 +126,7 @@ func (q *quantizer) scaled(n *graph.Node, args []*graph.Value) *graph.Value {
 			continue
 		}
 		c.scale = q.compactOf(n, args, 1-i)
-		if q.coded[n.Results[0]] = c; q.constant[arg] {
+		if q.coded[n.Results[0]] = c; c.constant {
 			return nil
 		}
 		return q.Apply(graph.OpMul, q.Convert(c.centred, tensor.F32), args[1-i])
@@ -225,17 +226,17 @@ func (q *quantizer) dot(n *graph.Node) *graph.Value {
 func (q *quantizer) integerDot(n *graph.Node, sides []side) *graph.Value {
 	attrs := graph.Attrs{DType: tensor.I32, Batch: n.Batch, Contract: n.Contract}
 	factors, i := []*graph.Value{sides[0].centred, sides[1].centred}, 0
-	if q.constant[n.Args[1]] {
+	if sides[1].constant {
 		i = 1
 	}
 	weights, data := sides[i], sides[1-i]
-	if !q.constant[n.Args[i]] || weights.codes == nil || !weights.isEvenAlongSum(weights.zero) {
+	if !weights.constant || weights.codes == nil || !weights.isEvenAlongSum(weights.zero) {
 		return q.Emit(graph.OpDot, attrs, factors...)[0]
 	}
 	middle := int64(0) // the code that becomes 0
 	if factors[i] = weights.codes; weights.codes.DType == tensor.U8 {
 		middle = 128
-		factors[i] = q.Convert(q.withInteger(graph.OpSub, weights.codes, middle), tensor.I8)
+		factors[i] = q.Convert(q.Apply(graph.OpSub, weights.codes, q.repeat(q.Integer(tensor.U8, middle), weights.codes.Shape, nil)), tensor.I8)
 	}
 	sum := q.Emit(graph.OpDot, attrs, factors...)[0]
 	if weights.level != nil && *weights.level == middle {
@@ -247,10 +248,6 @@ func (q *quantizer) integerDot(n *graph.Node, sides []side) *graph.Value {
 	}
 	totals := q.ReduceWith(graph.OpAdd, q.Convert(data.centred, tensor.I32), data.summed)
 	return q.Apply(graph.OpSub, sum, q.Apply(graph.OpMul, q.repeat(totals, sum.Shape, data.free), excess))
-}
-
-func (q *quantizer) withInteger(op graph.Op, x *graph.Value, n int64) *graph.Value {
-	return q.Apply(op, x, q.repeat(q.Integer(x.DType, n), x.Shape, nil))
 }
 
 // overResult repeats what is compact for an operand, and even along the sum, over the dot's result.

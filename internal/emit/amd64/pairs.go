@@ -7,12 +7,6 @@ import (
 	"github.com/eyrie-ml/eyrie/tensor"
 )
 
-// dotPairs never saturates, as the instruction that multiplies bytes would.
-func (s *selector) dotPairs(t kernel.Type, x, y, sum *kernel.Value) native.Reg {
-	products := s.Define(s.Holder(t), s.absorbing(native.Inst(x86.VPMADDWD, native.VectorBytes(t)), either, x, y))
-	return s.combine(kernel.OpAdd, t, s.Reg(sum), products)
-}
-
 // joinPair reads two neighbouring elements with one load.
 func (s *selector) joinPair(t kernel.Type, low, high *kernel.Value) native.Reg {
 	size := native.VectorBytes(t)

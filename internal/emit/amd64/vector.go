@@ -35,6 +35,7 @@ var lanewise = [...]byElem{
 	kernel.OpShr:       integers(x86.VPSRAVD, x86.VPSRAVQ),
 	kernel.OpShrU:      integers(x86.VPSRLVD, x86.VPSRLVQ),
 	kernel.OpMulWideU:  integers(0, x86.VPMULUDQ),
+	kernel.OpDotPairs:  integers(x86.VPMADDWD, 0),
 	kernel.OpAbs:       integers(x86.VPABSD, x86.VPABSQ),
 	kernel.OpFMA:       floats(x86.VFMAPS, x86.VFMAPD),
 	kernel.OpSmaller:   floats(x86.VMINPS, x86.VMINPD),
@@ -78,8 +79,6 @@ func (s *selector) Vector(in *kernel.Instr) native.Reg {
 		return s.joinPair(t, in.Args[0], in.Args[1])
 	case kernel.OpWidenPair:
 		return s.widenPair(t, in.Args[0])
-	case kernel.OpDotPairs:
-		return s.dotPairs(t, in.Args[0], in.Args[1], in.Args[2])
 	case kernel.OpShl, kernel.OpShr, kernel.OpShrU:
 		if n, ok := in.Args[1].Const(); ok {
 			shift := native.Inst(shiftsByConstant[in.Op].of(t.Elem), native.VectorBytes(t), s.Reg(in.Args[0]))

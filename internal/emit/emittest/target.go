@@ -41,6 +41,7 @@ var tests = []struct {
 	{"OpsAcrossLanes", machine.testOpsAcrossLanes},
 	{"LoadsAndStoresOfEveryCount", machine.testLoadsAndStoresOfEveryCount},
 	{"OffsetsPast32Bits", machine.testOffsetsPast32Bits},
+	{"PairsFromMemory", machine.testPairsFromMemory},
 	{"IndexOps", machine.testIndexOps},
 	{"Tiles", machine.testTiles},
 	{"RandomKernels", machine.testRandomKernels},

@@ -56,7 +56,12 @@ func (n *node) perTensor(i int) *graph.Value {
 
 // dequantized returns the numbers for input i, whose scale and zero point follow it.
 func (n *node) dequantized(i int) *graph.Value {
-	return n.Dequantize(n.Centre(n.in(i), n.perTensor(i+2)), nn.Quantization{Scale: n.scalar(i + 1)}, tensor.F32)
+	return n.decoded(n.in(i), n.scalar(i+1), n.perTensor(i+2))
+}
+
+// decoded returns the numbers for 8-bit codes, to which the scale and the zero point broadcast.
+func (n *node) decoded(codes, scale, zero *graph.Value) *graph.Value {
+	return n.Apply(graph.OpMul, n.Convert(n.Centre(codes, zero), tensor.F32), n.BroadcastTo(n.Convert(scale, tensor.F32), codes.Shape))
 }
 
 // requantized returns the codes for x by the scale that is input i and the

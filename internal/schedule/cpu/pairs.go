@@ -27,9 +27,22 @@ func (p *product) panelFactor(at point) *kernel.Value {
 	return x
 }
 
-func (p *product) addTerms(left, right, sum *kernel.Value) *kernel.Value {
-	if p.takesPairs() {
-		return p.Do(kernel.OpDotPairs, left, right, sum)
+// addTerms adds the products of one row to its sums.
+func (p *product) addTerms(sums carry, left *kernel.Value, right carry) {
+	if !p.takesPairs() {
+		for v, y := range right {
+			sums[v] = p.multiplyAdd(left, y, sums[v])
+		}
+		return
 	}
-	return p.multiplyAdd(left, right, sum)
+	// Two multiplies in a row keep the sums off the multipliers' ports. The
+	// last two need no more registers for that, as they end the life of left.
+	added := 0
+	var products carry
+	for v, y := range right {
+		products = append(products, p.Do(kernel.OpDotPairs, left, y))
+		for ; v != len(right)-2 && added <= v; added++ {
+			sums[added] = p.Add(sums[added], products[added])
+		}
+	}
 }
