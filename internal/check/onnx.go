@@ -88,6 +88,10 @@ func runDataSet(ctx context.Context, session *eyrie.Session, dir string, toleran
 		if want == nil {
 			continue
 		}
+		tolerance := tolerance
+		if want.DType() == tensor.BF16 { // ONNX's own runner allows these two units in the last place
+			tolerance.Rel = max(tolerance.Rel, 0x1p-6)
+		}
 		err := tensor.Compare(outputs[i], want, tolerance)
 		if err == nil {
 			continue
