@@ -23,6 +23,8 @@ type Options struct {
 	Dims map[string]int
 	// Shapes fixes all the sizes of inputs, by the inputs' names.
 	Shapes map[string][]int
+	// Seed decides the random numbers of operators that name no seed themselves.
+	Seed uint64
 }
 
 // Summary is what a model says of itself. A reader fills it in even when it
@@ -30,6 +32,7 @@ type Options struct {
 type Summary struct {
 	Operators  map[string]int // how often the model uses each, by the format's own names
 	Signatures []Signature    // as declared, before any size is fixed
+	Random     []string       // the operators that draw random numbers
 	IsTest     bool           // it needs the imports that a test runner supplies
 }
 

@@ -27,6 +27,9 @@ type Module struct {
 	backing *mem.Block
 }
 
+// RandomKey is the key of the metadata that names the model's operators which draw random numbers, if any do.
+const RandomKey = "random"
+
 // A Global is mutable state that lasts from call to call.
 type Global struct {
 	Name  string

@@ -68,7 +68,7 @@ func judgeOf(op graph.Op) judge {
 		case want.DType() == tensor.F64 && (op == graph.OpPow || op == graph.OpSin || op == graph.OpCos):
 			// Go's own functions, and so the reference, are this far off. Package vmath tests against exact values.
 			return withinULP(128)(got, want)
-		case op == graph.OpPow, op >= graph.OpExp && op <= graph.OpCos:
+		case op == graph.OpPow, op >= graph.OpExp && op <= graph.OpAtan:
 			return withinULP(3)(got, want)
 		}
 		return withinULP(0)(got, want)

@@ -59,6 +59,7 @@ var floatFuncs = map[graph.Op]func(float64) float64{
 	graph.OpLogistic: logistic,
 	graph.OpSin:      math.Sin,
 	graph.OpCos:      math.Cos,
+	graph.OpAtan:     math.Atan,
 }
 
 // A denormal times 2^denormalShift is normal. On amd64 math.Log, which math.Pow calls, is wrong for denormals.

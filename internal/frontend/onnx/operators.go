@@ -102,7 +102,7 @@ var basicOperators = table{
 	"PRelu":       dyadic(nn.Builder.PRelu),
 	"Relu":        unary(nn.Builder.Relu),
 	"Sigmoid":     primitive(graph.OpLogistic),
-	"Softmax":     softmax(nn.Builder.Softmax),
+	"Softmax":     softmax(plainSoftmax),
 	"Softplus":    floatUnary(nn.Builder.Softplus),
 	"Tanh":        primitive(graph.OpTanh),
 

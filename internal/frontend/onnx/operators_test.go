@@ -20,6 +20,11 @@ const (
 
 var operatorCases = slices.Concat(
 	basicCases,
+	pointwiseCases,
+	statisticCases,
+	algebraCases,
+	trainingCases,
+	randomCases,
 	visionCases,
 	signalCases,
 	serialCases,
@@ -207,6 +212,11 @@ func TestOperators(t *testing.T) {
 // Here want is part of the error, which comes from the import or else from the run.
 var faultyNodes = slices.Concat(
 	basicFaults,
+	pointwiseFaults,
+	statisticFaults,
+	algebraFaults,
+	trainingFaults,
+	randomFaults,
 	visionFaults,
 	signalFaults,
 	serialFaults,

@@ -9,64 +9,17 @@ import (
 	"github.com/eyrie-ml/eyrie/tensor"
 )
 
-func identity(n *node) *graph.Value { return n.in(0) }
+func identity(n *node) item { return n.item(0) }
 
-func expand(n *node) *graph.Value { return n.Expand(n.in(0), n.sizes(1)) }
+func expand(n *node) *graph.Value { return n.Expand(n.in(0), n.counts(1)) }
 
-func tile(n *node) *graph.Value { return n.Tile(n.in(0), n.sizes(1)) }
+func tile(n *node) *graph.Value {
+	n.fixLength(1, n.in(0).Rank())
+	return n.Tile(n.in(0), n.counts(1))
+}
 
 func concat(n *node) *graph.Value {
 	return n.Concat(n.axis(int(n.required("axis", kindInt).integer), n.in(0).Rank()), n.all()...)
-}
-
-func reshape(n *node) *graph.Value {
-	x, shape := n.in(0), n.sizes(1)
-	if n.flag("allowzero") {
-		return n.ReshapeInferring(x, shape)
-	}
-	// A 0 stands for the input's size at that axis.
-	for axis, size := range shape {
-		switch _, fixed := size.Const(); {
-		case size.Is(0) && axis >= x.Rank():
-			n.Failf("%s has no axis %d to copy", x.Type, axis)
-		case size.Is(0):
-			shape[axis] = x.Shape[axis]
-		case !fixed && axis < x.Rank() && !dim.Mod(x.Shape[axis], size).Is(0):
-			// Following a dynamic 0 would put a choice into every later size, to serve only empty tensors.
-			n.Require(size.Sub(dim.Min(x.Shape[axis], dim.Const(1))), "size ", size.String(), " cannot be ", size, " here")
-		}
-	}
-	return n.ReshapeInferring(x, shape)
-}
-
-func flatten(n *node) *graph.Value {
-	x, axis := n.in(0), n.integer("axis", 1)
-	if axis != x.Rank() {
-		axis = n.axis(axis, x.Rank())
-	}
-	return n.Reshape(x, dim.Shape{x.Shape[:axis].Count(), x.Shape[axis:].Count()})
-}
-
-func squeeze(n *node) *graph.Value {
-	x, list := n.in(0), n.list("axes", 1, 13)
-	axes := n.axes(list, x.Rank())
-	if list != nil {
-		return n.Squeeze(x, axes)
-	}
-	for axis, size := range x.Shape {
-		if size.Is(1) {
-			axes = append(axes, axis)
-		} else {
-			n.Require(dim.Differ(size, dim.Const(1)).Plus(-1),
-				"Squeeze without axes would remove the dynamic axis ", axis, " of ", x.Shape, ": fix that size when compiling")
-		}
-	}
-	return n.Squeeze(x, axes)
-}
-
-func unsqueeze(n *node) *graph.Value {
-	list := n.requiredList("axes", 1, 13)
-	return n.Unsqueeze(n.in(0), n.axes(list, n.in(0).Rank()+len(list)))
 }
 
 func transpose(n *node) *graph.Value {
@@ -77,27 +30,52 @@ func transpose(n *node) *graph.Value {
 
 func slice(n *node) *graph.Value {
 	x, starts, ends := n.in(0), n.requiredList("starts", 1, 10), n.requiredList("ends", 2, 10)
-	axes, steps := n.list("axes", 3, 10), slices.Repeat([]int{1}, len(starts))
-	if axes == nil {
-		axes = dim.Fixed(graph.AxisRange(0, len(starts))...)
+	list, steps := n.list("axes", 3, 10), slices.Repeat([]dim.Expr{dim.Const(1)}, len(starts))
+	if list == nil {
+		list = dim.Fixed(graph.AxisRange(0, len(starts))...)
 	}
 	if n.optional(4) != nil {
-		steps = n.numbers(n.sizes(4))
+		steps = n.sizes(4)
 	}
-	if len(ends) != len(starts) || len(axes) != len(starts) || len(steps) != len(starts) {
-		n.Failf("%d starts, %d ends, %d axes and %d steps do not match", len(starts), len(ends), len(axes), len(steps))
+	if len(ends) != len(starts) || len(list) != len(starts) || len(steps) != len(starts) {
+		n.Failf("%d starts, %d ends, %d axes and %d steps do not match", len(starts), len(ends), len(list), len(steps))
+	}
+	axes := n.axesOf(list, 3, x.Rank())
+	fixedSteps, ok := dim.Shape(steps).Ints()
+	if !ok || axes.moving != nil {
+		return sliceMoving(n, axes, list, steps)
 	}
 	spans := make([]nn.Span, len(starts))
 	for i := range spans {
-		spans[i] = nn.Span{Start: starts[i], End: ends[i], Step: steps[i]}
+		spans[i] = nn.Span{Start: starts[i], End: ends[i], Step: fixedSteps[i]}
 	}
-	return n.SliceClamped(x, n.axes(axes, x.Rank()), spans)
+	return n.SliceClamped(x, axes.fixed, spans)
+}
+
+// sliceMoving is a slice whose axes or steps come at run time.
+func sliceMoving(n *node, axes axisList, list, steps []dim.Expr) *graph.Value {
+	x, touched := n.in(0), axes.fixed
+	for i, step := range steps {
+		n.Require(dim.Differ(step, dim.Const(0)).Plus(-1), "the step along axis ", list[i], " is 0")
+	}
+	if axes.moving != nil {
+		touched = graph.AxisRange(0, x.Rank())
+	}
+	stride := n.Like(n.vector(1), 1)
+	if n.optional(4) != nil {
+		stride = n.vector(4)
+	}
+	return n.SliceMoving(x, touched, n.spread(axes, x.Rank(), n.vector(1), 0),
+		n.spread(axes, x.Rank(), n.vector(2), graph.MaxElements), n.spread(axes, x.Rank(), stride, 1))
 }
 
 func split(n *node) *graph.Value {
 	x, count := n.in(0), len(n.proto.outputs)
 	axis := n.axis(n.integer("axis", 0), x.Rank())
 	total, sizes := x.Shape[axis], n.list("split", 1, 13)
+	if n.optional(1) != nil {
+		sizes = n.counts(1)
+	}
 	if n.integer("num_outputs", count) != count || count == 0 || len(sizes) != 0 && len(sizes) != count {
 		n.Failf("the number of parts differs from the %d outputs", count)
 	}
@@ -136,36 +114,63 @@ func trilu(n *node) *graph.Value {
 }
 
 func pad(n *node) *graph.Value {
-	low, high := padAmounts(n)
 	x := n.in(0)
 	fill := n.Scalar(x.DType, n.float("value", 0))
 	if n.optional(2) != nil {
 		fill = n.scalar(2)
 	}
 	borders := map[string]*nn.Border{"constant": nil, "edge": new(nn.Edge), "reflect": new(nn.Reflect), "wrap": new(nn.Wrap)}
-	if border := choice(n, "mode", "constant", borders); border != nil {
-		return n.Extend(x, low, high, *border)
+	border := choice(n, "mode", "constant", borders)
+	apply := func(x *graph.Value, low, high []dim.Expr) *graph.Value {
+		if border != nil {
+			return n.Extend(x, low, high, *border)
+		}
+		return n.PadOrCrop(x, fill, low, high)
 	}
-	return n.PadOrCrop(x, fill, low, high)
+	axes, pads := padAmounts(n)
+	if axes.moving != nil || n.optional(1) != nil && !n.isKnown(1) {
+		return padMoving(n, axes, apply)
+	}
+	low, high := make([]dim.Expr, x.Rank()), make([]dim.Expr, x.Rank())
+	for i, axis := range axes.fixed {
+		low[axis], high[axis] = pads[i], pads[len(axes.fixed)+i]
+	}
+	return apply(x, low, high)
 }
 
-func padAmounts(n *node) (low, high []dim.Expr) {
-	rank, pads := n.in(0).Rank(), n.requiredList("pads", 1, 11)
-	axes := graph.AxisRange(0, rank)
+func padAmounts(n *node) (axes axisList, pads []dim.Expr) {
+	rank := n.in(0).Rank()
+	list := []dim.Expr(dim.Fixed(graph.AxisRange(0, rank)...))
 	if n.optional(3) != nil {
-		axes = n.axes(n.sizes(3), rank)
+		list = n.sizes(3)
 	}
-	if len(pads) != 2*len(axes) {
-		n.Failf("%d pads do not suit %d axes", len(pads), len(axes))
+	n.fixLength(1, 2*len(list))
+	if pads = n.requiredList("pads", 1, 11); len(pads) != 2*len(list) {
+		n.Failf("%d pads do not suit %d axes", len(pads), len(list))
 	}
 	for _, amount := range pads {
 		if lo, hi := amount.Bounds(); lo > dim.MaxSize || hi < -dim.MaxSize {
 			n.Failf("padding %s is out of range", amount)
 		}
 	}
-	low, high = make([]dim.Expr, rank), make([]dim.Expr, rank)
-	for i, axis := range axes {
-		low[axis], high[axis] = pads[i], pads[len(axes)+i]
+	return n.axesOf(list, 3, rank), pads
+}
+
+// padMoving pads by amounts, or along axes, that come at run time. It takes one axis at a time
+// and measures the new size: as sums, the sizes of many axes would be too long to multiply out.
+func padMoving(n *node, axes axisList, apply func(x *graph.Value, low, high []dim.Expr) *graph.Value) *graph.Value {
+	x, pads := n.in(0), n.vector(1)
+	rank, half := x.Rank(), dim.Div(pads.Shape[0], dim.Const(2))
+	before, after := n.spread(axes, rank, n.SliceAxis(pads, 0, dim.Const(0), half), 0), n.spread(axes, rank, n.SliceAxis(pads, 0, half, half), 0)
+	lows, highs := n.folder.Ints(before), n.folder.Ints(after)
+	totals := n.Measure(n.Apply(graph.OpAdd, n.Sizes(x.Shape), n.Apply(graph.OpAdd, before, after)))
+	for axis := range rank {
+		low, high, shape := make([]dim.Expr, rank), make([]dim.Expr, rank), slices.Clone(x.Shape)
+		low[axis], high[axis], shape[axis] = lows[axis], highs[axis], totals[axis]
+		x = apply(x, low, high)
+		if _, fixed := lows[axis].Add(highs[axis]).Const(); !fixed {
+			x = n.Conform(x, shape, "the padded tensor")
+		}
 	}
-	return low, high
+	return x
 }

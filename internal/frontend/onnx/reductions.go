@@ -3,6 +3,7 @@ package onnx
 import (
 	"github.com/eyrie-ml/eyrie/internal/graph"
 	"github.com/eyrie-ml/eyrie/internal/nn"
+	"github.com/eyrie-ml/eyrie/tensor"
 )
 
 type axesFunc func(b nn.Builder, x *graph.Value, axes []int) *graph.Value
@@ -13,12 +14,17 @@ func folding(op graph.Op) axesFunc {
 
 func reduce(axesInputSince int64, f axesFunc) operator {
 	return operator{2, func(n *node) *graph.Value {
-		x := n.in(0)
-		axes := n.axes(n.list("axes", 1, axesInputSince), x.Rank())
-		if noop := n.flag("noop_with_empty_axes"); len(axes) == 0 && !noop {
-			axes = graph.AxisRange(0, x.Rank())
+		x, noop := n.in(0), n.flag("noop_with_empty_axes")
+		axes := n.axesOf(n.list("axes", 1, axesInputSince), 1, x.Rank())
+		switch {
+		case axes.moving != nil && n.integer("keepdims", 1) == 0:
+			return n.SqueezeMoving(n.ReduceMoving(x, axes.moving, f), axes.moving)
+		case axes.moving != nil:
+			return n.ReduceMoving(x, axes.moving, f)
+		case len(axes.fixed) == 0 && !noop:
+			axes.fixed = graph.AxisRange(0, x.Rank())
 		}
-		return keepDims(n, f(n.Builder, x, axes), axes)
+		return keepDims(n, f(n.Builder, x, axes.fixed), axes.fixed)
 	}}
 }
 
@@ -44,6 +50,15 @@ func softmax(f axesFunc) operator {
 		}
 		return f(n.Builder, x, axesFrom(n, -1)[:1])
 	}}
+}
+
+// plainSoftmax rounds float16 where the function that defines Softmax does. ONNX's expected
+// values do so too, and allow about one unit in the last place.
+func plainSoftmax(b nn.Builder, x *graph.Value, axes []int) *graph.Value {
+	if x.DType == tensor.F16 {
+		return b.SoftmaxInSteps(x, axes)
+	}
+	return b.Softmax(x, axes)
 }
 
 // axesFrom returns the axes of the first input from the attribute "axis" on.

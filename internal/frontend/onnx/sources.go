@@ -40,7 +40,7 @@ func constantOfShape(n *node) *graph.Value {
 	if a := n.attribute("value", kindTensor); a != nil {
 		value = n.Reshape(n.constant(&a.tensor), nil)
 	}
-	return n.Fill(value, n.sizes(0))
+	return n.Fill(value, n.counts(0))
 }
 
 func shapeOf(n *node) *graph.Value {
@@ -85,30 +85,45 @@ func rangeLength(n *node, start, limit, delta *graph.Value) dim.Expr {
 		}
 		return dim.Const(int64(max(length, 0)))
 	}
-	span := nn.Span{Start: wholeNumber(n, start), End: wholeNumber(n, limit)}
-	if span.Step = n.numbers([]dim.Expr{wholeNumber(n, delta)})[0]; span.Step == 0 {
+	from, knownStart := wholeNumber(n, start)
+	to, knownLimit := wholeNumber(n, limit)
+	by, knownDelta := wholeNumber(n, delta)
+	step, fixed := by.Const()
+	if !knownStart || !knownLimit || !knownDelta || !fixed {
+		return measureRange(n, start, limit, delta)
+	}
+	if step == 0 {
 		n.Failf("cannot count in steps of 0")
 	}
-	return span.Length()
+	return nn.Span{Start: from, End: to, Step: int(step)}.Length()
 }
 
-// wholeNumber returns a scalar that follows from constants and sizes, even by a cast to a float.
-func wholeNumber(n *node, v *graph.Value) dim.Expr {
+func measureRange(n *node, start, limit, delta *graph.Value) dim.Expr {
+	wide := tensor.I64
+	if start.DType.IsFloat() {
+		wide = tensor.F64
+	}
+	n.Require(n.folder.Sizes(n.WithNumber(graph.OpNe, delta, 0))[0].Plus(-1), "cannot count in steps of 0")
+	return n.Measure(n.Steps(n.Convert(start, wide), n.Convert(limit, wide), n.Convert(delta, wide)))[0]
+}
+
+// wholeNumber returns a scalar if it follows from constants and sizes, even by a cast to a float.
+func wholeNumber(n *node, v *graph.Value) (dim.Expr, bool) {
 	const limit = 1 << 61 // sums of three do not wrap
 	if conversion := v.Base().From(graph.OpConvert); conversion != nil && v.DType.IsFloat() && v.DType.Bits() >= 32 {
 		if source := conversion.Args[0]; source.DType.IsInteger() && source.Shape.Count().Is(1) {
 			v = source
 		}
 	}
-	known, ok := v.Ints()
+	known, ok := n.folder.Known(v)
 	if c := v.Splat(); !ok && c != nil && c.Float(0) == float64(c.Int(0)) {
 		known, ok = []dim.Expr{dim.Const(c.Int(0))}, true
 	}
 	if !ok {
-		known = n.folder.Ints(v)
+		return dim.Expr{}, false
 	}
 	if lo, hi := known[0].Bounds(); lo > limit || hi < -limit {
 		n.Failf("%s is too large to count with", known[0])
 	}
-	return known[0]
+	return known[0], true
 }

@@ -50,6 +50,7 @@ var functions = map[graph.Op]func(*kernel.Builder, *kernel.Value) *kernel.Value{
 	graph.OpLogistic: vmath.Logistic,
 	graph.OpSin:      vmath.Sin,
 	graph.OpCos:      vmath.Cos,
+	graph.OpAtan:     vmath.Atan,
 }
 
 // Apply writes an elementwise op whose last operand has type from and whose

@@ -106,9 +106,8 @@ func Rsqrt(s *Site, x *graph.Value) *graph.Value {
 
 // Tan returns the tangent.
 func Tan(s *Site, x *graph.Value) *graph.Value {
-	return widened(s, x, func(x *graph.Value) *graph.Value {
-		return s.Apply(graph.OpDiv, s.Apply(graph.OpSin, x), s.Apply(graph.OpCos, x))
-	})
+	s.Need(tensor.DType.IsFloat, x)
+	return s.Tan(x)
 }
 
 // Cbrt returns the cube root. It computes in f64, where the error in 1/3 matters less.
