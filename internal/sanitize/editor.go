@@ -61,11 +61,18 @@ func (e *editor) size(x dim.Expr) *kernel.Value {
 }
 
 // replay copies the kernel as the code of the given workgroup, and calls check before each access.
+// Each lane of a gather is an access of its own.
 func (e *editor) replay(workgroup *kernel.Value, check func(*kernel.Instr, access)) {
 	e.Replay(e.launch.Kernel, func(in *kernel.Instr, args []*kernel.Value) []*kernel.Value {
 		switch {
 		case in.Op == kernel.OpWorkgroup:
 			return []*kernel.Value{workgroup}
+		case in.Op == kernel.OpGather:
+			e.Loop(e.Int(0), args[1], 1, func(lane *kernel.Value) {
+				a := e.accessOf(in, args)
+				a.index, a.count, a.stride = e.Add(a.index, e.Lane(args[2], lane)), e.Int(1), e.Int(1)
+				check(in, a)
+			})
 		case isAccess(in):
 			check(in, e.accessOf(in, args))
 		}
@@ -76,11 +83,12 @@ func (e *editor) replay(workgroup *kernel.Value, check func(*kernel.Instr, acces
 func isAccess(in *kernel.Instr) bool { return in.Op == kernel.OpStore || in.Op.IsLoad() }
 
 // countAndStride picks them from an access's operands, and gives one for each that the op lacks.
+// A gather's offsets stand for its stride.
 func countAndStride(op kernel.Op, args []*kernel.Value, one *kernel.Value) (count, stride *kernel.Value) {
 	switch op {
 	case kernel.OpLoadSplat:
 		return one, one
-	case kernel.OpLoadStrided:
+	case kernel.OpLoadStrided, kernel.OpGather:
 		return args[1], args[2]
 	}
 	return args[1], one

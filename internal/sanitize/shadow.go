@@ -61,10 +61,6 @@ func (e *editor) whenAny(a access, bad *kernel.Value, fail func(element *kernel.
 		bad = e.Do(kernel.OpAnd, bad, e.Do(kernel.OpLt, e.Emit(kernel.OpIota, t, 0), e.Emit(kernel.OpSplat, t, 0, a.count)))
 	}
 	e.When(e.Emit(kernel.OpAnyLane, kernel.Type{}, 0, bad), func() {
-		lane := e.Do(kernel.OpSelect, bad, e.Emit(kernel.OpIota, t, 0), e.Const(t, int64(a.lanes)))
-		for distance := 1; distance < a.lanes; distance *= 2 {
-			lane = e.Do(kernel.OpMin, lane, e.Emit(kernel.OpSwapLanes, t, int64(distance), lane))
-		}
-		fail(e.element(a, e.Emit(kernel.OpFirstLane, kernel.Type{}, 0, lane)))
+		fail(e.element(a, e.FirstWhere(bad, e.Emit(kernel.OpIota, t, 0))))
 	})
 }

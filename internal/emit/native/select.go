@@ -15,7 +15,7 @@ type Selector interface {
 	// Vector lowers a pure op that takes or gives a vector or a mask, other
 	// than Const, Iota and Bitcast.
 	Vector(in *kernel.Instr) Reg
-	// Load lowers any of the three loads.
+	// Load lowers any of the loads.
 	Load(in *kernel.Instr) Reg
 	Store(in *kernel.Instr)
 	Prefetch(at Address)

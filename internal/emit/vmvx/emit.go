@@ -42,6 +42,8 @@ func opName(in *kernel.Instr) string {
 	switch in.Op {
 	case kernel.OpLoad, kernel.OpLoadStrided, kernel.OpLoadSplat, kernel.OpStore:
 		return name + "." + storageName(in.Buffer.DType)
+	case kernel.OpGather:
+		return name + "." + in.Args[2].Type.Elem.String() + "." + storageName(in.Buffer.DType)
 	case kernel.OpAnd, kernel.OpOr, kernel.OpXor, kernel.OpAnyLane:
 		return name
 	case kernel.OpBitcast:

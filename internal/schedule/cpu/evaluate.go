@@ -7,6 +7,7 @@ import (
 	"github.com/eyrie-ml/eyrie/internal/fuse"
 	"github.com/eyrie-ml/eyrie/internal/kernel"
 	"github.com/eyrie-ml/eyrie/internal/schedule/element"
+	"github.com/eyrie-ml/eyrie/tensor"
 )
 
 // point is where one vector of a stage is computed.
@@ -18,6 +19,7 @@ type point struct {
 	along   dim.Expr
 	count   *kernel.Value   // how many lanes are in use
 	results []*kernel.Value // of the root
+	found   []laneIndex     // the enclosing lookups' variables that differ from lane to lane
 }
 
 func (w *writer) uniform(vars *scope, lanes int) point {
@@ -35,10 +37,13 @@ func (p point) across(v dim.Expr, first, count *kernel.Value) point {
 	return p.with(v, first)
 }
 
-func (p point) varies(index dim.Expr) bool { return !p.along.Is(0) && index.Uses(p.along) }
+func (p point) varies(index dim.Expr) bool {
+	return !p.along.Is(0) && (index.Uses(p.along) || p.isFound(index))
+}
 
-// lanesFor returns the most lanes in which the expressions fit in registers.
-func (w *writer) lanesFor(exprs []*fuse.Expr) int {
+// lanesFor returns the most lanes in which the expressions fit in registers. A lookup's
+// index counts only if it changes along one of some variables, being otherwise computed by itself.
+func (w *writer) lanesFor(exprs []*fuse.Expr, along ...dim.Expr) int {
 	bits, seen := 0, map[*fuse.Expr]bool{}
 	for pending := slices.Clone(exprs); len(pending) > 0; {
 		e := pending[len(pending)-1]
@@ -46,7 +51,7 @@ func (w *writer) lanesFor(exprs []*fuse.Expr) int {
 			continue
 		}
 		seen[e], bits = true, max(bits, e.DType.Bits())
-		if e.Kind == fuse.Lookup { // its index is computed by itself
+		if e.Kind == fuse.Lookup && !slices.ContainsFunc(along, func(v dim.Expr) bool { return point{along: v}.differsByLane(e.Args[0]) }) {
 			pending = append(pending, e.Args[1])
 		} else {
 			pending = append(pending, e.Args...)
@@ -60,10 +65,11 @@ type evaluation struct {
 	*writer
 	point
 	known map[*fuse.Expr]*kernel.Value
+	alike *evaluation // of the lookups' indices that are the same in all lanes
 }
 
 func (w *writer) at(p point) *evaluation {
-	return &evaluation{w, p, map[*fuse.Expr]*kernel.Value{}}
+	return &evaluation{writer: w, point: p, known: map[*fuse.Expr]*kernel.Value{}}
 }
 
 func (v *evaluation) values(exprs []*fuse.Expr) []*kernel.Value {
@@ -88,7 +94,11 @@ func (v *evaluation) compute(e *fuse.Expr) *kernel.Value {
 	case fuse.Result:
 		return v.results[e.Bits]
 	case fuse.Apply:
-		return element.Apply(v.Builder, e.Op, e.Args[len(e.Args)-1].DType, e.DType, v.values(e.Args))
+		to := e.DType
+		if e.InRange {
+			to = tensor.I32
+		}
+		return element.Apply(v.Builder, e.Op, e.Args[len(e.Args)-1].DType, to, v.values(e.Args))
 	case fuse.Index:
 		if first, stride, ok := v.progression(v.Int(0), e.Index); ok {
 			return element.FromIndex(v.Builder, e.DType, v.lanes, first, stride)
@@ -98,9 +108,13 @@ func (v *evaluation) compute(e *fuse.Expr) *kernel.Value {
 		if first, stride, ok := v.progression(from.origin, e.From.Offset); ok {
 			return v.load(from.Buffer, first, stride)
 		}
+		return v.gather(e)
 	case fuse.Lookup:
 		if !v.differsByLane(e.Args[0]) {
-			return v.lookUp(e)
+			return v.lookUp(e, v.commonIndex(e.Args[0]))
+		}
+		if v.lanes <= v.lanesFor(e.Args[:1], v.along) {
+			return v.lookUpLanes(e)
 		}
 	}
 	return v.laneByLane(e)
@@ -118,6 +132,9 @@ func (v *evaluation) progression(origin *kernel.Value, index dim.Expr) (first, s
 func (p point) laneStride(index dim.Expr) (dim.Expr, bool) {
 	if !p.varies(index) {
 		return dim.Const(0), true
+	}
+	if p.isFound(index) {
+		return dim.Expr{}, false
 	}
 	if stride, ok := index.Stride(p.along); ok {
 		return stride, true
@@ -139,31 +156,27 @@ func (v *evaluation) load(from kernel.Buffer, first, stride *kernel.Value) *kern
 	return v.LoadStrided(from, v.lanes, first, v.count, stride)
 }
 
-func (v *evaluation) differsByLane(e *fuse.Expr) (differs bool) {
+func (p point) differsByLane(e *fuse.Expr) (differs bool) {
 	fuse.Walk([]*fuse.Expr{e}, func(e *fuse.Expr) {
-		differs = differs || v.varies(e.Index) || v.varies(e.From.Offset)
+		differs = differs || p.varies(e.Index) || p.varies(e.From.Offset)
 	})
 	return differs
 }
 
-func (v *evaluation) lookUp(e *fuse.Expr) *kernel.Value {
-	given := v.at(v.uniform(v.vars, v.machine.Lanes(64))).value(e.Args[0])
-	index, size, zero := v.Emit(kernel.OpFirstLane, kernel.Type{}, 0, given), v.size(e.Index.Extent()), v.Int(0)
-	wrapped := v.Do(kernel.OpSelect, v.Do(kernel.OpLt, index, zero), v.Add(index, size), index)
-	failure := slices.Index(v.launch.BadIndex, e.Loc)
-	if failure < 0 {
-		failure, v.launch.BadIndex = len(v.launch.BadIndex), append(v.launch.BadIndex, e.Loc)
-	}
-	v.When(v.Add(v.Do(kernel.OpLt, wrapped, zero), v.Do(kernel.OpLe, size, wrapped)), func() { v.Fail(failure, index, size) })
-	v.vars = v.vars.with(e.Index, wrapped)
-	return v.value(e.Args[1])
-}
-
 // laneByLane is the general way to fill a vector, for what follows no pattern.
 func (v *evaluation) laneByLane(e *fuse.Expr) *kernel.Value {
+	return v.eachLane(e, func(alone *evaluation, _ *kernel.Value) *kernel.Value { return alone.value(e) })
+}
+
+// eachLane fills a vector of e's type with what compute gives for each lane alone.
+func (v *evaluation) eachLane(e *fuse.Expr, compute func(alone *evaluation, lane *kernel.Value) *kernel.Value) *kernel.Value {
 	first, empty := v.vars.find(v.along.Name()), element.Const(v.Builder, e.DType, v.lanes, 0)
 	return v.For(v.Int(0), v.count, 1, []*kernel.Value{empty}, func(lane *kernel.Value, filled []*kernel.Value) []*kernel.Value {
-		x := v.at(v.uniform(v.vars.with(v.along, v.Add(first, lane)), v.lanes)).value(e)
+		vars := v.vars.with(v.along, v.Add(first, lane))
+		for _, index := range v.found {
+			vars = vars.with(index.variable, v.Lane(index.lanes, lane))
+		}
+		x := compute(v.at(v.uniform(vars, v.lanes)), lane)
 		return []*kernel.Value{v.Do(kernel.OpSelect, v.compareLanes(kernel.OpEq, v.lanes, lane), x, filled[0])}
 	})[0]
 }
@@ -196,6 +209,9 @@ func (w *writer) store(s *fuse.Stage, points []point) {
 // overlap returns at how many points a stage's values should be computed side by side.
 func (w *writer) overlap(s *fuse.Stage) int {
 	const registersEach, maxWeight = 8, 64
+	if chases(s.Values()) {
+		return chasesAtOnce
+	}
 	if weight := fuse.Weight(s.Values()); weight <= maxLightWeight || weight > maxWeight {
 		return 1
 	}

@@ -33,10 +33,11 @@ func withRows(s *fuse.Stage, rows []dim.Expr) *nest {
 
 func (w *writer) planNest(s *fuse.Stage, rows, inner []dim.Expr) *nest {
 	n := withRows(s, rows)
-	n.inner, n.lanes = inner, w.lanesFor(s.Exprs())
+	n.inner = inner
 	if s.Root != nil {
 		n.Stage, n.sum = n.Merge(s.Root.Sum)
 	}
+	n.lanes = w.lanesFor(n.Exprs(), slices.Concat(inner[max(len(inner)-1, 0):], n.sum[max(len(n.sum)-1, 0):])...)
 	if len(inner) == 0 {
 		return n
 	}
@@ -50,6 +51,7 @@ func (w *writer) planNest(s *fuse.Stage, rows, inner []dim.Expr) *nest {
 		n.vectorJam = w.overlap(s)
 	} else if n.vectorised {
 		if n.vectorised = n.stepCost(last) <= n.stepCost(n.sum[len(n.sum)-1])+n.foldCost(); n.vectorised {
+			n.lanes = w.lanesFor(n.Exprs(), last)
 			n.chooseJam(w.machine.VectorRegisters)
 		}
 	}
@@ -72,6 +74,9 @@ func (n *nest) stepCost(v dim.Expr) float64 {
 		if stride, ok := p.laneStride(e.From.Offset); !ok {
 			cost += 8 * int64(n.lanes)
 		} else if !stride.Is(0) && !stride.Is(1) {
+			cost += 2 * int64(n.lanes)
+		}
+		if e.Kind == fuse.Lookup && p.differsByLane(e.Args[0]) {
 			cost += 2 * int64(n.lanes)
 		}
 	})
