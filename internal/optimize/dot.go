@@ -35,6 +35,9 @@ func (l *layout) dot(x, y *graph.Value, to tensor.DType, batch, contract int) *g
 	case p.columns().Count().Is(1), p.rows().Count().Is(1) && !l.isConstant(y):
 		return l.dotAsSum(p)
 	}
+	if v := l.cachedDot(p); v != nil {
+		return v
+	}
 	return l.packedDot(p)
 }
 
@@ -88,13 +91,12 @@ func (l *layout) packedDot(p product) *graph.Value {
 	if p.isInteger() {
 		x, y = l.integerOperands(x, y, &attrs)
 	}
-	width := l.panelWidth(p)
-	x, packed := l.packDecoded(x, y, &attrs, width)
-	if packed == nil {
-		packed = l.Emit(graph.OpPack, graph.Attrs{Batch: p.b, Steps: []int{width}}, y)[0]
+	y, split := l.panels(p, y, x.DType, l.panelWidth(p))
+	if split != nil {
+		x, attrs.Contract = l.reshape(x, slices.Concat(x.Shape[:x.Rank()-1], split)), p.k-1+len(split)
 	}
 
-	v := l.Emit(graph.OpPackedDot, attrs, x, packed)[0]
+	v := l.Emit(graph.OpPackedDot, attrs, x, y)[0]
 	order := slices.Concat(batch, rows, graph.AxisRange(p.b+p.m, p.b+p.m+p.n))
 	return l.transpose(l.reshape(l.Convert(v, p.to), graph.Pick(p.shape(), order)), graph.Invert(order))
 }
@@ -109,13 +111,14 @@ func (l *layout) panelWidth(p product) int {
 	if l.machine.Interpreted {
 		return lanes
 	}
-	machine := l.machine
-	if p.isInteger() {
+	machine, widest := l.machine, maxVectors
+	if p.isInteger() { // its panel is widened into registers, where a float's may be read in place
 		machine = machine.ForIntegers()
+		widest = min(widest, machine.VectorRegisters/3)
 	}
 	height, columns := max(p.rows().Count().Guess(), 1), max(p.columns().Count().Guess(), 1)
 	best, bestCost := 0, math.Inf(1)
-	for vectors := 1; vectors <= maxVectors; vectors++ {
+	for vectors := 1; vectors <= widest; vectors++ {
 		rows := int(min(int64(machine.TileRows(vectors)), height))
 		width := int64(vectors * lanes)
 		// One step of the sum is bound by its multiply-adds, its loads or their
