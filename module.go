@@ -60,7 +60,7 @@ func (m *Module) Save(path string) error { return m.definition().Save(path) }
 func (m *Module) Functions() []Signature {
 	var all []Signature
 	for _, f := range m.definition().Functions() {
-		all = append(all, publicSignature(&f.Signature))
+		all = append(all, signatureOf(f))
 	}
 	return all
 }

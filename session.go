@@ -57,7 +57,7 @@ func NewSession(mod *Module, opts ...Option) (*Session, error) {
 }
 
 // Signature returns the signature of the function that the session runs.
-func (s *Session) Signature() Signature { return publicSignature(s.function.Signature()) }
+func (s *Session) Signature() Signature { return signatureOf(s.function.Definition()) }
 
 // Run calls the function and returns new tensors. It does not change the inputs
 // or keep them. If ctx ends first, Run stops promptly and returns its error.
@@ -84,13 +84,14 @@ func (s *Session) Run(ctx context.Context, inputs Values) (Values, error) {
 // outputs' contents are undefined.
 //
 // Otherwise it allocates nothing for input shapes that the session has lately
-// seen, unless the function calls imports.
+// seen, unless the function calls imports, keeps state or stacks the results of a loop.
 func (s *Session) RunInto(ctx context.Context, inputs, outputs []*tensor.Tensor) error {
 	return s.function.Call(ctx, s.state.globals, inputs, outputs)
 }
 
 // NewOutputs allocates the outputs that [Session.RunInto] needs for inputs of these shapes.
-// In a function that calls imports it leaves nil an output that has a named size.
+// In a function that calls imports, branches, loops, keeps state or takes sizes
+// from data, it leaves nil an output that has a named size.
 // RunInto fills such an entry, so set it to nil again before the next call.
 func (s *Session) NewOutputs(inputs []*tensor.Tensor) ([]*tensor.Tensor, error) {
 	return s.function.NewOutputs(inputs)

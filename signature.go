@@ -10,6 +10,8 @@ type Signature struct {
 	Name    string
 	Inputs  []Param
 	Outputs []Param
+	// Optional are further inputs that have defaults. By position they follow Inputs, and may be nil or left off.
+	Optional []Param
 }
 
 // A Param is an input or an output.
@@ -50,7 +52,15 @@ func (p Param) Type() string {
 }
 
 func publicSignature(sig *host.Signature) Signature {
-	return Signature{sig.Name, convert(sig.Inputs, publicParam), convert(sig.Outputs, publicParam)}
+	return Signature{Name: sig.Name, Inputs: convert(sig.Inputs, publicParam), Outputs: convert(sig.Outputs, publicParam)}
+}
+
+func signatureOf(f *host.Function) Signature {
+	sig, required := publicSignature(&f.Signature), f.Required()
+	if len(f.Defaults) > 0 {
+		sig.Inputs, sig.Optional = sig.Inputs[:required:required], sig.Inputs[required:]
+	}
+	return sig
 }
 
 func publicParam(p host.Param) Param {

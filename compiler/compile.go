@@ -17,7 +17,6 @@ import (
 	"github.com/eyrie-ml/eyrie/internal/module"
 	"github.com/eyrie-ml/eyrie/internal/pipeline"
 	"github.com/eyrie-ml/eyrie/internal/sanitize"
-	"github.com/eyrie-ml/eyrie/internal/state"
 )
 
 // CompileFile compiles the model at path. External data must lie in the
@@ -50,21 +49,27 @@ func compileImported(ctx context.Context, format string, read importer, o option
 	if err := sanitize.Validate(o.sanitizer); err != nil && o.sanitizer != "" {
 		return nil, fmt.Errorf("%w: %w", ErrBadOption, err)
 	}
+	steps := append([]string{"import"}, pipeline.Passes(o.sanitizer)...)
+	o.report(steps, 0)
 	start := time.Now()
 	source, summary, err := read(o.sizes)
 	if err != nil {
 		return nil, err
 	}
-	if err := state.Keep(source, o.state); err != nil {
-		return nil, fmt.Errorf("%w: %w", ErrBadOption, err)
+	if err := o.keepState(source); err != nil {
+		return nil, err
 	}
 	stats := Stats{Fallback: fallback, Passes: []PassTime{{"import", time.Since(start)}}}
 	for _, fn := range source.Funcs {
 		stats.Nodes += len(fn.Nodes)
 	}
+	o.report(steps, 1)
 	result, err := pipeline.Run(ctx, source, pipeline.Options{
 		Target: target, Sanitizer: o.sanitizer, DumpDir: o.dumpDir,
-		AfterPass: func(name string, took time.Duration) { stats.Passes = append(stats.Passes, PassTime{name, took}) },
+		AfterPass: func(name string, took time.Duration) {
+			stats.Passes = append(stats.Passes, PassTime{name, took})
+			o.report(steps, len(stats.Passes))
+		},
 	})
 	if err != nil {
 		return nil, err

@@ -31,12 +31,17 @@ func Describe(ctx context.Context, path string, opts ...Option) (*Description, e
 			return nil, err
 		}
 		source, summary, err := f.Import(model, o.sizes)
+		if err == nil {
+			err = o.keepState(source)
+		}
 		d := &Description{Format: f.Name, Operators: summary.Operators, Problem: err}
 		switch {
 		case err == nil:
 			for _, fn := range source.Funcs {
+				required := len(fn.Params) - len(fn.Defaults)
 				d.Functions = append(d.Functions, eyrie.Signature{
-					Name: fn.Name, Inputs: inferred(fn.Inputs, fn.Params), Outputs: inferred(fn.Outputs, fn.Results),
+					Name: fn.Name, Inputs: inferred(fn.Inputs, fn.Params[:required]), Outputs: inferred(fn.Outputs, fn.Results),
+					Optional: inferred(fn.Inputs[required:], fn.Params[required:]),
 				})
 			}
 		case errors.Is(err, errors.ErrUnsupported):
@@ -61,7 +66,9 @@ func param(name string, t graph.Type) eyrie.Param {
 
 func inferred(names []string, values []*graph.Value) (params []eyrie.Param) {
 	for i, v := range values {
-		params = append(params, param(names[i], v.Type))
+		if params = append(params, param(names[i], v.Type)); v.From(graph.OpAnyRank) != nil {
+			params[i].Dims, params[i].Unranked = nil, true
+		}
 	}
 	return params
 }

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/eyrie-ml/eyrie/internal/frontend"
+	"github.com/eyrie-ml/eyrie/internal/graph"
 	"github.com/eyrie-ml/eyrie/internal/pipeline"
 	"github.com/eyrie-ml/eyrie/internal/reference"
 	"github.com/eyrie-ml/eyrie/internal/state"
@@ -25,6 +26,7 @@ type options struct {
 	sizes                  frontend.Options
 	sanitizer              string
 	state                  []state.Pair
+	progress               func(Progress)
 	dumpDir                string
 	stats                  *Stats
 }
@@ -74,6 +76,34 @@ func WithState(input, output string) Option {
 // WithSeed decides the numbers that a model's random operators draw, unless they name
 // a seed themselves. The default is 0. Each call draws afresh, and a new state starts over.
 func WithSeed(seed uint64) Option { return func(o *options) { o.sizes.Seed = seed } }
+
+func (o options) keepState(m *graph.Module) error {
+	if err := state.Keep(m, o.state); err != nil {
+		return fmt.Errorf("%w: %w", ErrBadOption, err)
+	}
+	return nil
+}
+
+// WithOverridable names the inputs with defaults that a call may give; see [eyrie.Signature]. The others
+// become constants, which is faster. Without this option that depends on how large they all are.
+func WithOverridable(inputs ...string) Option {
+	return func(o *options) { o.sizes.Overridable = append([]string{}, inputs...) }
+}
+
+// Progress is the step that a compile is starting.
+type Progress struct {
+	Pass        string
+	Done, Total int // steps
+}
+
+// WithProgress has report called before each step, on the goroutine that is compiling.
+func WithProgress(report func(Progress)) Option { return func(o *options) { o.progress = report } }
+
+func (o options) report(steps []string, done int) {
+	if o.progress != nil && done < len(steps) {
+		o.progress(Progress{steps[done], done, len(steps)})
+	}
+}
 
 // WithSanitizer adds checks of the generated code itself, which fail a call
 // with the kernel, nodes, buffer and element at fault: "address" for an access

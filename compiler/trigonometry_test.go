@@ -35,7 +35,7 @@ func TestComposedFunctionsInF32(t *testing.T) {
 				worst, at = e, i
 			}
 		}
-		if t.Logf("%s(%v) = %v is off by %.2f ULP", operator, xs[at], ys[at], worst); worst > 3.5 {
+		if t.Logf("%s(%v) = %v is off by %.2f ULP", operator, xs[at], ys[at], worst); worst > 3 {
 			t.Errorf("%s is not accurate enough", operator)
 		}
 	}

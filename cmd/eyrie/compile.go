@@ -27,6 +27,7 @@ type compileFlags struct {
 	sizes                     sizeFlags
 	state                     map[string]string
 	seed                      uint64
+	overridable               []string
 	stats                     bool
 
 	filesRead []string // by the compile
@@ -42,6 +43,7 @@ func (f *compileFlags) register(cmd *cobra.Command) {
 	f.set.Uint64Var(&f.seed, "seed", 0, "decides the numbers of random operators that name no seed")
 	f.set.StringVar(&f.dumpDir, "dump-ir", "", "write the IR after each pass into `DIR`")
 	f.set.BoolVar(&f.stats, "stats", false, "print the time of each pass and the size of the result")
+	f.set.StringSliceVar(&f.overridable, "overridable", nil, "the `INPUTS` with defaults that a call may give; the others become constants (default: all, if they are small)")
 	f.state = map[string]string{}
 	f.set.Func("state", "feed an output to an input of the next call, in place: `INPUT=OUTPUT`, where * matches any text (repeatable)",
 		assignTo(f.state, func(output string) (string, error) { return output, nil }))
@@ -55,6 +57,9 @@ func (f *compileFlags) options(stats *compiler.Stats) ([]compiler.Option, error)
 		return nil, usagef("unsupported --precision %q: want model or strict", f.precision)
 	}
 	options := f.sizes.options()
+	if f.set.Changed("overridable") {
+		options = append(options, compiler.WithOverridable(f.overridable...))
+	}
 	for _, input := range slices.Sorted(maps.Keys(f.state)) {
 		options = append(options, compiler.WithState(input, f.state[input]))
 	}
@@ -70,7 +75,10 @@ func (f *compileFlags) compile(cmd *cobra.Command, path string) (*eyrie.Module, 
 		return nil, 0, err
 	}
 	start := time.Now()
-	mod, err := compiler.CompileFile(cmd.Context(), path, options...)
+	var mod *eyrie.Module
+	withStatus(cmd.ErrOrStderr(), func(s *status) {
+		mod, err = compiler.CompileFile(cmd.Context(), path, append(options, compiler.WithProgress(s.compiling))...)
+	})
 	took := time.Since(start)
 	f.filesRead = stats.Files
 	noteFallback(cmd, &stats)
@@ -156,7 +164,12 @@ func (o *compileOptions) run(cmd *cobra.Command, args []string) error {
 	if err := src.protect("-o", o.output, o.filesRead); err != nil {
 		return err
 	}
-	return atomicfile.Write(atomicfile.File{Path: o.output, Write: func(w io.Writer) error { return o.write(w, mod) }})
+	withStatus(cmd.ErrOrStderr(), func(s *status) {
+		err = atomicfile.Write(atomicfile.File{Path: o.output, Write: func(w io.Writer) error {
+			return o.write(&reportingWriter{Writer: w, status: s, total: mod.WeightBytes()}, mod)
+		}})
+	})
+	return err
 }
 
 func (o *compileOptions) write(w io.Writer, mod *eyrie.Module) error {

@@ -60,9 +60,10 @@ type fileReport struct {
 }
 
 type function struct {
-	Name    string `json:"name"`
-	Inputs  []port `json:"inputs"`
-	Outputs []port `json:"outputs"`
+	Name     string `json:"name"`
+	Inputs   []port `json:"inputs"`
+	Outputs  []port `json:"outputs"`
+	Optional []port `json:"optional_inputs,omitempty"`
 }
 
 type port struct {
@@ -72,7 +73,7 @@ type port struct {
 
 func functionOf(s eyrie.Signature) function {
 	toPort := func(p eyrie.Param) port { return port{p.Name, p.Type()} }
-	return function{s.Name, convert(s.Inputs, toPort), convert(s.Outputs, toPort)}
+	return function{s.Name, convert(s.Inputs, toPort), convert(s.Outputs, toPort), convert(s.Optional, toPort)}
 }
 
 func (r *fileReport) page() *page {
@@ -84,6 +85,9 @@ func (r *fileReport) page() *page {
 		p.row("function " + displayName(f.Name))
 		for _, input := range f.Inputs {
 			p.row("  input", displayName(input.Name), input.Type)
+		}
+		for _, input := range f.Optional {
+			p.row("  input", displayName(input.Name), input.Type+", optional")
 		}
 		for _, output := range f.Outputs {
 			p.row("  output", displayName(output.Name), output.Type)

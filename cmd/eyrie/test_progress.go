@@ -6,13 +6,11 @@ import (
 	"fmt"
 	"io"
 	"maps"
-	"os"
 	"slices"
 	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
-	"golang.org/x/term"
 
 	"github.com/eyrie-ml/eyrie/internal/result"
 	"github.com/eyrie-ml/eyrie/internal/suite"
@@ -44,8 +42,7 @@ func newProgress(cmd *cobra.Command, tests []*suite.Test, asJSON bool) *progress
 	if asJSON {
 		p.notes = cmd.ErrOrStderr()
 	}
-	file, isFile := p.notes.(*os.File)
-	p.terminal = isFile && term.IsTerminal(int(file.Fd()))
+	p.terminal = isTerminal(p.notes)
 	p.showCounts()
 	return p
 }

@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"sync"
 )
 
 // Files holds a model's file, and those it refers to, in read-only memory. The
@@ -17,11 +18,15 @@ type Files struct {
 
 	path     string
 	contents map[string][]byte // by real path
+	closed   chan struct{}
+	shedding sync.WaitGroup
 }
+
+const largeFile = 32 << 20
 
 // Open reads the model at path.
 func Open(path string) (*Files, error) {
-	f := &Files{path: path, contents: map[string][]byte{}}
+	f := &Files{path: path, contents: map[string][]byte{}, closed: make(chan struct{})}
 	var err error
 	if f.Model, err = f.read(path); err != nil {
 		return nil, err
@@ -87,6 +92,9 @@ func (f *Files) read(path string) ([]byte, error) {
 	if err == nil {
 		f.contents[path] = data
 	}
+	if len(data) > largeFile {
+		f.shedding.Go(func() { shedPages(data, f.closed) })
+	}
 	return data, err
 }
 
@@ -95,10 +103,14 @@ func (f *Files) Paths() []string { return slices.Sorted(maps.Keys(f.contents)) }
 
 // Close releases the memory of every file.
 func (f *Files) Close() (err error) {
+	if f.contents == nil {
+		return nil
+	}
+	close(f.closed)
+	f.shedding.Wait()
 	for _, data := range f.contents {
 		err = errors.Join(err, release(data))
 	}
-	f.Model = nil
-	clear(f.contents)
+	f.Model, f.contents = nil, nil
 	return err
 }

@@ -19,6 +19,8 @@ type Options struct {
 	// Evaluate computes the constants that decide shapes. If it is nil, only
 	// integer arithmetic is followed.
 	Evaluate Evaluator
+	// Overridable names the inputs with defaults that a call may give. If it is nil, the reader chooses.
+	Overridable []string
 	// Dims fixes sizes by their names.
 	Dims map[string]int
 	// Shapes fixes all the sizes of inputs, by the inputs' names.
@@ -33,6 +35,7 @@ type Summary struct {
 	Operators  map[string]int // how often the model uses each, by the format's own names
 	Signatures []Signature    // as declared, before any size is fixed
 	Random     []string       // the operators that draw random numbers
+	Defaults   int            // how many inputs have one
 	IsTest     bool           // it needs the imports that a test runner supplies
 }
 

@@ -11,6 +11,13 @@ import (
 // Call calls a function from outside the module; see [OpCall]. The import needs
 // no declaration, so one name may be called with different types.
 func (b *Builder) Call(name string, results []Type, args ...*Value) []*Value {
+	for _, t := range results {
+		for _, size := range t.Shape {
+			if size.Name() != "" {
+				b.block.define(size.Name())
+			}
+		}
+	}
 	return b.Emit(OpCall, Attrs{Text: []string{name}, Types: slices.Clone(results)}, args...)
 }
 

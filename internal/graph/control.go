@@ -80,7 +80,7 @@ func (b *Builder) tryBranch(cond *Value, holds bool, build func() []*Value) (bra
 func (b *Builder) onlyBranch(branch *draft, cond *Value, want int64, other *Error) []*Value {
 	taken, loc := b.Measure(cond)[0], b.Loc
 	b.Loc = other.Loc
-	b.Require(dim.Differ(taken, dim.Const(want)).Times(-1), other.Err.Error())
+	b.Require(dim.Differ(taken, dim.Const(want)).Times(-1), "these inputs take a branch that cannot run: ", other.Err.Error())
 	b.Loc = loc
 	b.adopt(branch)
 	return branch.Results

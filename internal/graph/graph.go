@@ -28,10 +28,11 @@ type Global struct {
 // Func is an entry point, unless it is private. Each size of a parameter is a number
 // or a single name; in a private function it may also be an expression over those.
 type Func struct {
-	Name    string
-	Private bool
-	Inputs  []string // a name for each parameter
-	Outputs []string // a name for each result
+	Name     string
+	Private  bool
+	Inputs   []string         // a name for each parameter
+	Outputs  []string         // a name for each result
+	Defaults []*tensor.Tensor // of the last parameters
 	// Growing lists the parameters of a private function that its caller will keep extending; see [Func.Extensions].
 	Growing []int
 	*Block

@@ -5,7 +5,10 @@ import (
 	"github.com/eyrie-ml/eyrie/tensor"
 )
 
-const flagPrivate = 1
+const (
+	flagPrivate = 1 << iota
+	flagDefaults
+)
 
 // Encode returns the function's signature and bytecode. It must be verified.
 func (f *Function) Encode() []byte {
@@ -13,7 +16,15 @@ func (f *Function) Encode() []byte {
 	if f.Private {
 		flags |= flagPrivate
 	}
+	if len(f.Defaults) > 0 {
+		flags |= flagDefaults
+	}
 	b := wire.AppendInt(AppendSignature(nil, f.Signature), flags)
+	if len(f.Defaults) > 0 {
+		b = wire.AppendList(b, f.Defaults, func(b []byte, d Default) []byte {
+			return wire.AppendList(wire.AppendInt(b, d.Constant), d.Shape, wire.AppendInt)
+		})
+	}
 	b = wire.AppendInt(b, f.NumInts)
 	b = wire.AppendInt(b, f.NumBuffers)
 	b = wire.AppendInt(b, f.NumTensors)
@@ -22,14 +33,12 @@ func (f *Function) Encode() []byte {
 
 // Read reads what Encode wrote. The result shares no memory with r, and is not yet verified.
 func Read(r *wire.Reader) *Function {
-	return &Function{
-		Signature:  ReadSignature(r),
-		Private:    wire.Int[int](r)&flagPrivate != 0,
-		NumInts:    wire.Int[int](r),
-		NumBuffers: wire.Int[int](r),
-		NumTensors: wire.Int[int](r),
-		Code:       wire.List(r, readInstr),
+	f, flags := &Function{Signature: ReadSignature(r)}, wire.Int[int](r)
+	if f.Private = flags&flagPrivate != 0; flags&flagDefaults != 0 {
+		f.Defaults = wire.List(r, func(r *wire.Reader) Default { return Default{wire.Int[int](r), wire.List(r, wire.Int[int])} })
 	}
+	f.NumInts, f.NumBuffers, f.NumTensors, f.Code = wire.Int[int](r), wire.Int[int](r), wire.Int[int](r), wire.List(r, readInstr)
+	return f
 }
 
 // AppendSignature encodes a signature.

@@ -17,12 +17,22 @@ type Tensor int32
 // A Function is a host program.
 type Function struct {
 	Signature
-	Private    bool // only the module's drivers call it
+	Private    bool      // only the module's drivers call it
+	Defaults   []Default // of the last inputs
 	NumInts    int
 	NumBuffers int
 	NumTensors int
 	Code       []Instr
 }
+
+// A Default is what an input is when a call leaves it out.
+type Default struct {
+	Constant int
+	Shape    []int
+}
+
+// Required returns how many inputs have no default.
+func (f *Function) Required() int { return len(f.Inputs) - len(f.Defaults) }
 
 // An Instr is one instruction. The list of ops says what its operands mean.
 type Instr struct {

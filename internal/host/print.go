@@ -25,6 +25,9 @@ func (f *Function) String() string {
 		text.WriteString("private ")
 	}
 	text.WriteString("func " + f.Signature.String() + " {\n")
+	for i, d := range f.Defaults {
+		fmt.Fprintf(&text, "  default input=%d constant=%d shape=%v\n", f.Required()+i, d.Constant, d.Shape)
+	}
 	for i := range f.Code {
 		text.WriteString("  " + f.Code[i].String() + "\n")
 	}

@@ -28,6 +28,9 @@ func (f *Function) verify(scope Scope) error {
 	if err := errors.Join(verifyParams("input", f.Inputs), verifyParams("output", f.Outputs)); err != nil {
 		return err
 	}
+	if f.Required() < 0 || slices.ContainsFunc(f.Defaults, func(d Default) bool { return inRange("", int64(d.Constant), scope.Constants) != nil }) {
+		return errors.New("a default has no input or no constant")
+	}
 	if min(f.NumInts, f.NumBuffers, f.NumTensors) < 0 || max(f.NumInts, f.NumBuffers, f.NumTensors) > len(f.Code) {
 		return fmt.Errorf("%d integer, %d buffer and %d tensor registers for %d instructions", f.NumInts, f.NumBuffers, f.NumTensors, len(f.Code))
 	}

@@ -11,7 +11,7 @@ import (
 )
 
 // Version is the newest format version, and the one that is written.
-const Version = 1
+const Version = 2
 
 // PrefixSize is how many of a file's first bytes IsCompiled looks at.
 const PrefixSize = 64

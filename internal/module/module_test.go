@@ -3,6 +3,7 @@ package module
 import (
 	"bytes"
 	"errors"
+	"fmt"
 	"math/rand/v2"
 	"os"
 	"path/filepath"
@@ -151,7 +152,7 @@ func TestOtherFilesAreExplained(t *testing.T) {
 		{"compile it first", []byte("PK\x03\x04" + strings.Repeat("\x00", 26) + "arr_0.npy")},
 		{"compiled by IREE", []byte("PK\x03\x04" + strings.Repeat("\x00", 26) + "module.fb")},
 		{"compiled by IREE", []byte("\x40\x10\x00\x00\x20\x00\x00\x00IREE")},
-		{"format version 2", encodeHeader(Version+1, 0)},
+		{fmt.Sprint("format version ", Version+1), encodeHeader(Version+1, 0)},
 		{"impossible size", encodeHeader(Version, -1)},
 		{"truncated", encodeHeader(Version, 1<<50)},
 		{"1 bytes follow its end", append(encode(sample()), 0)},

@@ -26,6 +26,7 @@ type linker struct {
 	kernels     []*kernel.Kernel
 	kernelIndex map[[32]byte]int
 	constants   map[extent]int
+	bySample    map[sample]int
 	adopted     map[extent]bool // memory that the compiler made, which needs no copy
 }
 
@@ -45,7 +46,7 @@ func extentOf(t *tensor.Tensor) extent {
 func newLinker() *linker {
 	return &linker{
 		module: &module.Module{}, segments: map[*graph.Func]int{}, imports: map[string]int{},
-		kernelIndex: map[[32]byte]int{}, constants: map[extent]int{}, adopted: map[extent]bool{},
+		kernelIndex: map[[32]byte]int{}, constants: map[extent]int{}, bySample: map[sample]int{}, adopted: map[extent]bool{},
 	}
 }
 
@@ -58,13 +59,33 @@ func (l *linker) adopt(tensors []*tensor.Tensor) {
 // Constant numbers constants in order of first use, so that a run reads them front to back.
 func (l *linker) Constant(t *tensor.Tensor) int {
 	key, data := extentOf(t), t.Bytes()
-	if _, ok := l.constants[key]; !ok {
+	if index, ok := l.constants[key]; ok {
+		return index
+	}
+	sample := sampleOf(data)
+	index, ok := l.bySample[sample]
+	if !ok || !bytes.Equal(data, l.module.Constants[index]) { // two segments may fold the same weights
 		if !l.adopted[key] {
 			data = bytes.Clone(data)
 		}
-		l.constants[key], l.module.Constants = len(l.module.Constants), append(l.module.Constants, data)
+		index, l.module.Constants = len(l.module.Constants), append(l.module.Constants, data)
 	}
-	return l.constants[key]
+	l.constants[key], l.bySample[sample] = index, index
+	return index
+}
+
+// A sample tells most constants apart without reading all of them.
+type sample struct {
+	size  int
+	bytes [61]byte
+}
+
+func sampleOf(data []byte) sample {
+	s := sample{size: len(data)}
+	for i := range min(len(s.bytes), len(data)) {
+		s.bytes[i] = data[i*max(len(data)/len(s.bytes), 1)]
+	}
+	return s
 }
 
 func (l *linker) Global(name string) int {

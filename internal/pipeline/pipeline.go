@@ -92,6 +92,14 @@ var passes = slices.Concat([]pass{
 	}),
 }, backEnd)
 
+// Passes names the passes that Run takes, in order.
+func Passes(sanitizer string) (names []string) {
+	for _, p := range (Options{Sanitizer: sanitizer}).withSanitizer(passes) {
+		names = append(names, p.name)
+	}
+	return names
+}
+
 // Run compiles a module, which it changes on the way.
 func Run(ctx context.Context, source *graph.Module, opt Options) (Result, error) {
 	return runPasses(ctx, opt.withSanitizer(passes), source, opt)

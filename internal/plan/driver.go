@@ -21,7 +21,9 @@ type bodyPlanner struct {
 // Driver returns the host program of a function that has host ops.
 func Driver(d *split.Driver, linker Linker) *host.Function {
 	p := &bodyPlanner{Builder: host.NewBuilder(signature(d.Func)), linker: linker}
-	return p.ReturnTensors(p.body(d.Body, p.InputTensor)...)
+	def := p.ReturnTensors(p.body(d.Body, p.InputTensor)...)
+	def.Defaults = defaults(d.Func, linker)
+	return def
 }
 
 // body writes a body inside p's, and returns its results.

@@ -59,8 +59,15 @@ func Host(program *fuse.Program, launches []*schedule.Launch, linker Linker) *ho
 		p.Copy(p.Global(linker.Global(next.Name)), p.buffer(next))
 	}
 	def := p.Return()
-	def.Private = f.Private
+	def.Private, def.Defaults = f.Private, defaults(f, linker)
 	return def
+}
+
+func defaults(f *graph.Func, linker Linker) (list []host.Default) {
+	for _, t := range f.Defaults {
+		list = append(list, host.Default{Constant: linker.Constant(t), Shape: t.Shape()})
+	}
+	return list
 }
 
 // copiesPrefix reports whether a dispatch only copies to the start of a result what is already there.

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strconv"
 
 	"github.com/eyrie-ml/eyrie/internal/dim"
@@ -99,6 +100,9 @@ func (c *call) require(n *graph.Node) {
 }
 
 func (c *call) bind(fn *graph.Func, inputs []*tensor.Tensor) {
+	if left := len(fn.Params) - len(inputs); left > 0 && left <= len(fn.Defaults) {
+		inputs = slices.Concat(inputs, make([]*tensor.Tensor, left))
+	}
 	if len(inputs) != len(fn.Params) {
 		c.failf("function %q takes %d inputs, got %d", fn.Name, len(fn.Params), len(inputs))
 	}
@@ -107,7 +111,9 @@ func (c *call) bind(fn *graph.Func, inputs []*tensor.Tensor) {
 		if i < len(fn.Inputs) {
 			name = strconv.Quote(fn.Inputs[i])
 		}
-		if x == nil {
+		if k := i - len(fn.Params) + len(fn.Defaults); x == nil && k >= 0 {
+			x = fn.Defaults[k]
+		} else if x == nil {
 			c.failf("input %s is missing", name)
 		}
 		if x.DType() != p.DType || x.Rank() != p.Rank() {

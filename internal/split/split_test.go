@@ -77,38 +77,73 @@ func TestAFunctionWithoutCallsIsLeftAlone(t *testing.T) {
 }
 
 // randomFunc works on vectors of i32, and calls the imports of [recorder].
-func randomFunc(name string, random *rand.Rand, g *graph.Global, steps int) *graph.Func {
-	b := graph.NewBuilder()
-	vector := func(size dim.Expr) graph.Type { return graph.Type{DType: tensor.I32, Shape: dim.Shape{size}} }
-	pool := []*graph.Value{b.Param(vector(dim.Symbol("n"))), b.Param(vector(dim.Symbol("m"))), b.Constant(must(tensor.Parse("3xi32=4 5 6")))}
+func randomFunc(name string, seed uint64, g *graph.Global, steps int) *graph.Func {
+	w := writer{graph.NewBuilder(), g, new(0)}
+	pool := []*graph.Value{w.Param(vector(dim.Symbol("n"))), w.Param(vector(dim.Symbol("m"))), w.Constant(must(tensor.Parse("3xi32=4 5 6")))}
+	return &graph.Func{Name: name, Inputs: []string{"x", "y"}, Outputs: []string{"a", "b", "c"}, Block: w.Finish(w.block(seed, pool, steps, 0)...)}
+}
+
+func vector(size dim.Expr) graph.Type { return graph.Type{DType: tensor.I32, Shape: dim.Shape{size}} }
+
+type writer struct {
+	*graph.Builder
+	global *graph.Global
+	calls  *int
+}
+
+// block writes the same for the same seed, as a loop's body must, and returns three vectors.
+func (b writer) block(seed uint64, pool []*graph.Value, steps, depth int) []*graph.Value {
+	random, pool := rand.New(rand.NewPCG(seed, 0)), slices.Clip(pool)
 	pick := func() *graph.Value { return pool[len(pool)-1-random.IntN(min(len(pool), 8))] }
-	for i := range steps {
-		x, y := pick(), pick()
+	for range steps {
+		x, y, inner := pick(), pick(), random.Uint64()
 		total := func() *graph.Value { return b.ReduceWith(graph.OpAdd, y, []int{0}) }
-		switch random.IntN(10) {
-		case 0:
+		few := func() *graph.Value {
+			return b.Convert(b.Apply(graph.OpAnd, total(), b.Integer(tensor.I32, 3)), tensor.I64)
+		}
+		switch choice := random.IntN(14); {
+		case choice == 0:
 			x = b.Apply(graph.OpSub, x, b.Broadcast(total(), x.Shape, nil))
-		case 1:
+		case choice == 1:
 			x = b.Emit(graph.OpConcat, graph.Attrs{Axes: []int{0}}, x, pool[random.IntN(3)])[0]
-		case 2:
+		case choice == 2:
 			x = b.Emit(graph.OpSlice, graph.Attrs{Shape: x.Shape, Offsets: []dim.Expr{x.Shape[0].Plus(-1)}, Steps: []int{-1}}, x)[0]
-		case 3:
+		case choice == 3:
 			x = b.Apply(graph.OpAdd, b.Iota(x.Type, 0), b.Broadcast(b.Size(tensor.I32, y.Shape[0]), x.Shape, nil))
-		case 4:
-			x = b.Apply(graph.OpXor, x, b.Broadcast(b.LoadGlobal(g), x.Shape, nil))
-		case 5:
-			b.StoreGlobal(g, total())
-		case 6:
-			b.Require(dim.Const(40).Sub(x.Shape[0]), "too long: ", x.Shape[0])
-		case 7:
+		case choice == 4 && depth == 0:
+			x = b.Apply(graph.OpXor, x, b.Broadcast(b.LoadGlobal(b.global), x.Shape, nil))
+		case choice == 5 && depth == 0:
+			b.StoreGlobal(b.global, total())
+		case choice == 6:
+			b.Require(dim.Const(100_000).Sub(x.Shape[0]), "too long: ", x.Shape[0])
+		case choice == 7:
 			b.Call("note", nil, x, y)
+		case choice == 8:
+			x = b.SliceAxis(x, 0, dim.Const(0), dim.Min(b.Measure(few())[0], x.Shape[0]))
+		case choice == 9 && depth < 2:
+			branch := func(seed uint64) func() []*graph.Value {
+				return func() []*graph.Value { return b.block(seed, pool, 3, depth+1) }
+			}
+			pool = append(pool, b.If(b.Apply(graph.OpLt, few(), b.Integer(tensor.I64, 2)), branch(inner), branch(inner+1))...)
+		case choice == 10 && depth < 2:
+			last, stacked := b.Loop(few(), nil, []*graph.Value{x, y}, func(i *graph.Value, carried []*graph.Value) graph.Step {
+				next := b.block(inner, slices.Concat(pool, carried), 3, depth+1)
+				sum := b.Apply(graph.OpAdd, b.ReduceWith(graph.OpAdd, next[2], []int{0}), b.Convert(i, tensor.I32))
+				more := b.Apply(graph.OpNe, b.Apply(graph.OpAnd, sum, b.Integer(tensor.I32, 7)), b.Integer(tensor.I32, 0))
+				return graph.Step{Continue: more, Carried: []*graph.Value{b.Concat(0, carried[0], next[0]), next[1]}, Stacked: []*graph.Value{sum}}
+			})
+			pool, x = append(pool, last...), stacked[0]
+		case choice == 11:
+			x = b.Apply(graph.OpNeg, pool[2])
 		default:
-			results := b.Call("odd", []graph.Type{vector(dim.Symbol(fmt.Sprint("k", i))), {DType: tensor.I32}}, x)
+			*b.calls++
+			size := dim.Symbol(fmt.Sprint("k", *b.calls))
+			results := b.Call("odd", []graph.Type{vector(size), {DType: tensor.I32}}, x)
 			x = b.Apply(graph.OpAdd, results[0], b.Broadcast(results[1], results[0].Shape, nil))
 		}
 		pool = append(pool, x)
 	}
-	return &graph.Func{Name: name, Inputs: []string{"x", "y"}, Outputs: []string{"a", "b", "c"}, Block: b.Finish(pick(), pick(), pick())}
+	return []*graph.Value{pick(), pick(), pick()}
 }
 
 // A recorder supplies imports, and notes their arguments.
@@ -139,9 +174,9 @@ func (r *recorder) session(t testing.TB, source *graph.Module) *eyrie.Session {
 
 // randomModule has functions with calls and, most likely, without.
 func randomModule(seed uint64, steps int) *graph.Module {
-	random, g := rand.New(rand.NewPCG(seed, 0)), &graph.Global{Name: "g", Initial: tensor.Scalar[int32](3)}
+	g := &graph.Global{Name: "g", Initial: tensor.Scalar[int32](3)}
 	return &graph.Module{Globals: []*graph.Global{g}, Funcs: []*graph.Func{
-		randomFunc("first", random, g, 2), randomFunc("main", random, g, steps), randomFunc("last", random, g, 2),
+		randomFunc("first", 3*seed, g, 2), randomFunc("main", 3*seed+1, g, steps), randomFunc("last", 3*seed+2, g, 2),
 	}}
 }
 

@@ -60,6 +60,9 @@ func (p Pair) match(f *graph.Func) (slots []slot, err error) {
 		if !starts || !ends || !wild && text != "" {
 			continue
 		}
+		if i >= len(f.Inputs)-len(f.Defaults) {
+			return nil, fmt.Errorf("state: the input %q has a default, but state starts as zeros", name)
+		}
 		output := strings.Replace(p.Output, "*", text, 1)
 		if !slices.Contains(f.Outputs, output) {
 			return nil, fmt.Errorf("state: no output is named %q, to feed the input %q", output, name)

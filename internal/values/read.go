@@ -27,11 +27,15 @@ const (
 	maxProtoBytes = math.MaxInt32
 )
 
-// ReadInputs returns a tensor for each input of sig, or nil if args give none.
+// ReadInputs returns a tensor for each input of sig, or nil if args give none, and then the optional ones up to the last given.
 // A VALUE is a literal, @x.npy, @x.pb, TYPE=@raw-file, or @all.npz, whose
 // entries go by their names.
 func ReadInputs(sig eyrie.Signature, args []string) ([]*tensor.Tensor, error) {
-	return newParameters("input", sig.Inputs).read(args)
+	inputs, err := newParameters("input", slices.Concat(sig.Inputs, sig.Optional)).read(args)
+	for len(inputs) > len(sig.Inputs) && inputs[len(inputs)-1] == nil {
+		inputs = inputs[:len(inputs)-1]
+	}
+	return inputs, err
 }
 
 // ReadExpected is like [ReadInputs] for the values that the outputs should have.

@@ -38,23 +38,26 @@ func newChecker(sig *host.Signature) checker {
 
 // Order returns named inputs in the order of the signature.
 func (f *Function) Order(named map[string]*tensor.Tensor) ([]*tensor.Tensor, error) {
-	inputs := make([]*tensor.Tensor, 0, len(f.def.Inputs))
-	for _, p := range f.def.Inputs {
+	inputs, found, complete := make([]*tensor.Tensor, len(f.def.Inputs)), 0, true
+	for i, p := range f.def.Inputs {
 		if t, ok := named[p.Name]; ok {
-			inputs = append(inputs, t)
+			inputs[i] = t
+			found++
+		} else if i < f.def.Required() {
+			complete = false
 		}
 	}
-	if len(inputs) != len(f.def.Inputs) || len(inputs) != len(named) {
-		return nil, badInput(f.checker.explainNames(named))
+	if !complete || found != len(named) {
+		return nil, badInput(f.checker.explainNames(named, f.def.Required()))
 	}
 	return inputs, nil
 }
 
-func (c *checker) explainNames(named map[string]*tensor.Tensor) error {
+func (c *checker) explainNames(named map[string]*tensor.Tensor, required int) error {
 	unknown := maps.Clone(named)
 	var missing []host.Param
-	for _, p := range c.Inputs {
-		if _, ok := named[p.Name]; !ok {
+	for i, p := range c.Inputs {
+		if _, ok := named[p.Name]; !ok && i < required {
 			missing = append(missing, p)
 		}
 		delete(unknown, p.Name)

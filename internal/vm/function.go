@@ -29,6 +29,7 @@ type Function struct {
 	stateful   bool             // whether it or a function that it calls has any
 	constants  []*tensor.Tensor // of a driver, by instruction
 	partners   []int            // of a driver; see host.Function.Partners
+	defaults   []*tensor.Tensor
 	extensions []extension
 	profile    *profile // nil unless profiling
 	frames     freelist.List[frame]
@@ -42,6 +43,7 @@ type frame struct {
 	plan   *plan   // of the latest call
 	sizes  []int64 // the call's named sizes
 	key    []byte
+	inputs []*tensor.Tensor // with defaults filled in
 	table  []hal.Memory
 	arena  arena
 	spans  []span
@@ -83,6 +85,9 @@ func (f *Function) globalSlot(i int) int { return f.outputSlot(len(f.def.Outputs
 // Signature returns what the function takes and gives. It must not be changed.
 func (f *Function) Signature() *host.Signature { return &f.def.Signature }
 
+// Definition returns the function's program. It must not be changed.
+func (f *Function) Definition() *host.Function { return f.def }
+
 // begin checks the inputs and returns a frame, which goes to end. Unless the
 // function is a driver, the frame holds the inputs' plan.
 func (f *Function) begin(inputs []*tensor.Tensor) (*frame, error) {
@@ -93,6 +98,7 @@ func (f *Function) begin(inputs []*tensor.Tensor) (*frame, error) {
 			table: make([]hal.Memory, f.globalSlot(len(f.program.module.Globals))),
 		}
 	}
+	inputs = f.complete(fr, inputs)
 	err := f.checker.checkInputs(inputs, fr.sizes)
 	if err != nil {
 		err = badInput(err)
@@ -108,6 +114,7 @@ func (f *Function) begin(inputs []*tensor.Tensor) (*frame, error) {
 
 func (f *Function) end(fr *frame) {
 	clear(fr.table) // The caller's tensors must not outlive the call.
+	clear(fr.inputs)
 	f.frames.Put(fr)
 }
 
@@ -188,7 +195,7 @@ func (f *Function) run(ctx context.Context, t task, inputs, outputs []*tensor.Te
 		return err
 	}
 	defer f.end(fr)
-	if f.def.IsDriver() {
+	if inputs = f.complete(fr, inputs); f.def.IsDriver() {
 		return f.drive(ctx, t, fr, inputs, outputs)
 	}
 	if err := f.checker.completeOutputs(outputs, fr.plan.shapes, t.spares); err != nil {

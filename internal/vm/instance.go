@@ -142,9 +142,12 @@ func (in *Instance) load(m *module.Module, profiling bool) error {
 		p.constants = append(p.constants, buffer)
 	}
 	for _, def := range variant.Functions {
-		p.functions = append(p.functions, newFunction(in, p, def, profiling))
+		f := newFunction(in, p, def, profiling)
+		if p.functions = append(p.functions, f); err == nil {
+			err = f.loadDefaults()
+		}
 	}
-	return nil
+	return err
 }
 
 // Function returns a public function of the main module by name. The empty name

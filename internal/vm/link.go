@@ -86,7 +86,7 @@ func (p *program) link(linked map[*program]bool, importers []*program) error {
 		if t.function == nil {
 			continue
 		}
-		if err := matchImport(&p.module.Imports[i], t.function.Signature()); err != nil {
+		if err := matchImport(&p.module.Imports[i], t.function.def); err != nil {
 			return fmt.Errorf("module %q: %w", p.module.ImportName(), err)
 		}
 		if err := t.function.program.link(linked, append(importers, p)); err != nil {
@@ -103,8 +103,9 @@ func (p *program) link(linked map[*program]bool, importers []*program) error {
 	return errors.Join(faults...)
 }
 
-func matchImport(want, have *host.Signature) error {
-	if !slices.EqualFunc(want.Inputs, have.Inputs, host.Param.Fits) || !slices.EqualFunc(want.Outputs, have.Outputs, host.Param.Fits) {
+func matchImport(want *host.Signature, have *host.Function) error {
+	given := min(max(len(want.Inputs), have.Required()), len(have.Inputs))
+	if !slices.EqualFunc(want.Inputs, have.Inputs[:given], host.Param.Fits) || !slices.EqualFunc(want.Outputs, have.Outputs, host.Param.Fits) {
 		return fmt.Errorf("import %q is called as %s, but is %s", want.Name, want.Types(), have.Types())
 	}
 	return nil

@@ -20,16 +20,27 @@ const (
 // share the memory of data and of the external files. The summary is filled in
 // whenever the file can be decoded, even if there is an error.
 func Import(data []byte, opt frontend.Options) (*graph.Module, frontend.Summary, error) {
+	m, summary, err := importOnce(data, opt)
+	if errors.Is(err, errors.ErrUnsupported) && opt.Overridable == nil && summary.Defaults > 0 {
+		opt.Overridable = []string{} // some operators need their inputs to be constants
+		return importOnce(data, opt)
+	}
+	return m, summary, err
+}
+
+func importOnce(data []byte, opt frontend.Options) (*graph.Module, frontend.Summary, error) {
 	inFile := func(err error) error { return &graph.Error{Loc: graph.Loc{File: opt.Path}, Err: err} }
 	model, err := decodeModel(data)
 	if err != nil {
 		return nil, frontend.Summary{}, inFile(err)
 	}
+	errDefaults := model.separateDefaults(opt.Overridable)
 	summary := model.summary()
 	inputs, errSizes := opt.FixSizes(summary.Signatures[0].Inputs)
+	model.graph.exposeLabels()
 	errOrder := model.graph.sortWhole()
 	size, errFunctions := model.expandedSize(model.graph, 0)
-	for _, err := range []error{model.check(), errOrder, errFunctions, errSizes} {
+	for _, err := range []error{model.check(), errOrder, errFunctions, errDefaults, errSizes} {
 		if err != nil {
 			return nil, summary, inFile(err)
 		}
@@ -126,6 +137,12 @@ func (im *importer) module(inputs []frontend.Port, unranked []bool) (*graph.Modu
 		im.random.start(im.Builder)
 		results := im.buildNodes(g, g.nodes, im.ending(unranked))
 		m.Globals = im.random.finish(im.Builder)
+		for _, t := range im.model.defaults {
+			value, err := t.load(im.options.ReadExternal)
+			im.Loc.Node = t.name
+			im.check(err)
+			fn.Defaults = append(fn.Defaults, value)
+		}
 		im.outputs(fn, results, unranked)
 	})
 	if missing := im.missing.Err(); missing != nil {

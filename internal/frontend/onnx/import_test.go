@@ -82,7 +82,7 @@ func TestSignature(t *testing.T) {
 	}
 	fn, declared := module.Funcs[0], summary.Signatures[0]
 	if got, want := fmt.Sprint(fn.Inputs, fn.Params[0].Type, declared.Inputs[0].Type),
-		"[a] f32[a_dim0_3, 7, a_dim2] f32[a_dim0_3, a_dim0, a_dim2]"; got != want {
+		"[a w] f32[a_dim0_3, 7, a_dim2] f32[a_dim0_3, a_dim0, a_dim2]"; got != want {
 		t.Errorf("got %s, want %s", got, want)
 	}
 	if got, want := fn.Results[0].Node.Loc, (graph.Loc{File: "m.onnx", Node: "Mul:y"}); got != want {
@@ -128,7 +128,7 @@ func TestFaultyGraphs(t *testing.T) {
 		"has no output 2":             start(17).Node("Abs", "x", "z y", nil),
 		`two outputs are named "y"`:   start(17).Node("Abs", "x", "y", nil).Output("y"),
 		"has no outputs":              onnxtest.New(17),
-		"opset 6":                     start(6).Node("Abs", "x", "y", nil),
+		"opset 0":                     start(0).Node("Abs", "x", "y", nil),
 		"opset 1000":                  start(1000).Node("Abs", "x", "y", nil),
 		"limit of 2147483647":         start(17).Input("y", tensor.F32, 1<<31),
 		"limit of 1099511627776":      start(17).Input("y", tensor.F32, 1<<31-1, 1<<31-1),

@@ -17,6 +17,8 @@ import (
 type modelProto struct {
 	opsets    opsets
 	graph     *graphProto
+	irVersion int64
+	defaults  []*tensorProto // of the last inputs
 	functions map[functionKey]*functionProto
 }
 
@@ -109,6 +111,8 @@ func decodeModel(data []byte) (*modelProto, error) {
 	m := &modelProto{opsets: opsets{}, functions: map[functionKey]*functionProto{}}
 	for f := range d.fields(data) {
 		switch f.number {
+		case 1:
+			m.irVersion = f.integer()
 		case 7:
 			if m.graph == nil {
 				m.graph = &graphProto{}

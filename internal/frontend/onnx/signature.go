@@ -33,7 +33,7 @@ func (m *modelProto) summary() frontend.Summary {
 	for _, v := range g.outputs {
 		signature.Outputs = append(signature.Outputs, names.ports(v)...)
 	}
-	return frontend.Summary{Operators: operators, Signatures: []frontend.Signature{signature}}
+	return frontend.Summary{Operators: operators, Signatures: []frontend.Signature{signature}, Defaults: len(m.defaults)}
 }
 
 // What follows the name of a sequence or an optional value in the names of its further tensors.

@@ -1,0 +1,5 @@
+//go:build !linux
+
+package frontend
+
+func shedPages([]byte, <-chan struct{}) {}
