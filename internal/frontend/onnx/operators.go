@@ -25,6 +25,7 @@ var operators = table{}
 func init() {
 	for _, t := range []table{
 		basicOperators,
+		mlOperators,
 		visionOperators,
 		signalOperators,
 		serialOperators,

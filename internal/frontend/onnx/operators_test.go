@@ -20,6 +20,7 @@ const (
 
 var operatorCases = slices.Concat(
 	basicCases,
+	mlCases,
 	pointwiseCases,
 	statisticCases,
 	algebraCases,
@@ -212,6 +213,7 @@ func TestOperators(t *testing.T) {
 // Here want is part of the error, which comes from the import or else from the run.
 var faultyNodes = slices.Concat(
 	basicFaults,
+	mlFaults,
 	pointwiseFaults,
 	statisticFaults,
 	algebraFaults,
