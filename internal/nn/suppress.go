@@ -1,9 +1,6 @@
 package nn
 
 import (
-	"math"
-	"slices"
-
 	"github.com/eyrie-ml/eyrie/internal/dim"
 	"github.com/eyrie-ml/eyrie/internal/graph"
 	"github.com/eyrie-ml/eyrie/tensor"
@@ -32,7 +29,7 @@ func (b Builder) Suppress(boxes, scores *graph.Value, s Suppression) *graph.Valu
 	positions := b.candidates(scores, s.MinScore)
 	index := b.unflatten(positions, scores.Shape)
 	corners := b.corners(b.Widen(b.AssumeShape(boxes, want)), index[0], index[2], s.Centred)
-	chosen := b.Gather(positions, b.chooseBoxes(corners, b.WithSize(graph.OpDiv, positions, scores.Shape[2]), s))
+	chosen := b.Gather(positions, b.chooseBoxes(corners, b.rowsOf(positions, scores), s))
 	return b.Concat(1, b.unflatten(b.Unsqueeze(chosen, []int{1}), scores.Shape)...)
 }
 
@@ -40,14 +37,33 @@ func (b Builder) Suppress(boxes, scores *graph.Value, s Suppression) *graph.Valu
 func (b Builder) candidates(scores, minScore *graph.Value) *graph.Value {
 	positions, flat := b.Count(tensor.I64, scores.Shape.Count()), b.Flat(scores)
 	if minScore != nil {
-		positions = b.truePositions(b.Elementwise(graph.OpLt, minScore, flat))
+		positions = b.positionsAbove(flat, minScore)
 		flat = b.Gather(flat, positions)
 	}
 	if scores.Shape[:2].Count().Is(1) {
 		return b.sortByKeys([]*graph.Value{flat, positions}, 0, flat.Shape[0], Descending)[1]
 	}
-	rows := b.WithSize(graph.OpDiv, positions, scores.Shape[2])
-	return b.sortByKeys([]*graph.Value{rows, flat, positions}, 0, flat.Shape[0], Ascending, Descending)[2]
+	return b.sortByKeys([]*graph.Value{b.rowsOf(positions, scores), flat, positions}, 0, flat.Shape[0], Ascending, Descending)[2]
+}
+
+// rowsOf numbers the image and class of positions among the scores, as i32 because twice as many fit in a vector.
+func (b Builder) rowsOf(positions, scores *graph.Value) *graph.Value {
+	b.Require(dim.Const(dim.MaxSize).Sub(scores.Shape[:2].Count()), "scores ", scores.Shape, " have too many images and classes")
+	return b.Convert(b.WithSize(graph.OpDiv, positions, scores.Shape[2]), tensor.I32)
+}
+
+// positionsAbove finds the elements of a vector that exceed a scalar. Few do,
+// so it looks one by one only at the groups that have any, and at what is left over.
+func (b Builder) positionsAbove(x, threshold *graph.Value) *graph.Value {
+	const group = 32
+	size := dim.Const(group)
+	groups := dim.Div(x.Shape[0], size)
+	above := b.Elementwise(graph.OpLt, threshold, b.Window(x, 0, groups, size, group, 1))
+	starts := b.Scale(b.truePositions(b.ReduceWith(graph.OpOr, above, []int{1})), group)
+	near := b.Concat(0,
+		b.Flat(b.Elementwise(graph.OpAdd, b.Unsqueeze(starts, []int{1}), b.Count(tensor.I64, size))),
+		b.WithSize(graph.OpAdd, b.Count(tensor.I64, dim.Mod(x.Shape[0], size)), groups.Times(group)))
+	return b.Compress(near, b.Elementwise(graph.OpLt, threshold, b.Gather(x, near)), 0)
 }
 
 // corners returns five vectors that describe some of the boxes: their low ends along two axes, their high ends, and their areas.
@@ -76,41 +92,36 @@ func (b Builder) chooseBoxes(corners []*graph.Value, rows *graph.Value, s Suppre
 	padded := func(x *graph.Value, fill float64) *graph.Value {
 		return b.Pad(x, b.Scalar(x.DType, fill), dim.Fixed(0), dim.Fixed(suppressedAtOnce))
 	}
-	table, rows := b.stackVectors(corners, func(x *graph.Value) *graph.Value { return padded(x, 0) }), padded(rows, -1)
+	for i, x := range corners {
+		corners[i] = b.Unsqueeze(padded(x, 0), []int{0})
+	}
+	table, rows := b.Concat(0, corners...), padded(rows, -1)
 	rowEnds, maxOverlap := b.endsOfRuns(rows), b.Relu(b.Convert(s.MaxOverlap, table.DType))
 	goesOn := func(next *graph.Value) *graph.Value {
 		return b.Apply(graph.OpAnd, b.WithSize(graph.OpLt, next, count), b.Apply(graph.OpLt, zero, s.Limit))
 	}
-	start := []*graph.Value{zero, zero, b.SliceAxis(table, 1, dim.Const(0), dim.Const(0))}
+	start := []*graph.Value{zero, b.Integer(rows.DType, 0), b.SliceAxis(table, 1, dim.Const(0), dim.Const(0))}
 	_, blocks := b.Loop(nil, goesOn(zero), start, func(_ *graph.Value, state []*graph.Value) graph.Step {
 		first, openRow, earlier := state[0], state[1], state[2]
 		at := b.Elementwise(graph.OpAdd, first, b.Count(tensor.I64, dim.Const(suppressedAtOnce)))
 		block, row := b.Take(table, at, 1), b.Gather(rows, at)
 		continues := b.Elementwise(graph.OpEq, row, openRow)
-		beaten := b.Apply(graph.OpAnd, continues, b.ReduceWith(graph.OpOr, b.overlaps(earlier, block, maxOverlap), []int{0}))
+		beaten := b.Apply(graph.OpAnd, continues, b.ReduceWith(graph.OpOr, b.overlaps(block, earlier, maxOverlap), []int{1}))
 		chosen := b.chooseWithin(block, row, b.Apply(graph.OpNot, b.Apply(graph.OpOr, beaten, b.isNegative(row))), maxOverlap)
 		rank := b.Apply(graph.OpAdd, b.countWithinRuns(chosen, row), b.WithSize(graph.OpMul, b.Convert(continues, tensor.I64), earlier.Shape[1]))
 		chosen = b.Apply(graph.OpAnd, chosen, b.Elementwise(graph.OpLe, rank, s.Limit))
 
 		last := func(x *graph.Value) *graph.Value { return b.takeOne(x, dim.Const(-1), 0) }
-		stays := b.Concat(0, b.Fill(last(continues), earlier.Shape[1:]), b.Apply(graph.OpAnd, chosen, b.Elementwise(graph.OpEq, row, last(row))))
+		added := b.Compress(block, b.Apply(graph.OpAnd, chosen, b.Elementwise(graph.OpEq, row, last(row))), 1)
+		earlier = b.SliceAxis(earlier, 1, dim.Const(0), dim.Min(b.Measure(last(continues))[0], dim.Const(1)).Mul(earlier.Shape[1]))
 		next := b.Apply(graph.OpSelect, b.Apply(graph.OpLt, last(rank), s.Limit), b.WithNumber(graph.OpAdd, last(at), 1), b.Gather(rowEnds, last(at)))
 		return graph.Step{
 			Continue: goesOn(next),
-			Carried:  []*graph.Value{next, last(row), b.Compress(b.Concat(1, earlier, block), stays, 1)},
+			Carried:  []*graph.Value{next, last(row), b.Concat(1, earlier, added)},
 			Stacked:  []*graph.Value{at, chosen},
 		}
 	})
 	return b.Compress(b.Flat(blocks[0]), b.Flat(blocks[1]), 0)
-}
-
-// stackVectors returns the matrix whose rows are what change makes of each vector.
-func (b Builder) stackVectors(vectors []*graph.Value, change func(*graph.Value) *graph.Value) *graph.Value {
-	rows := slices.Clone(vectors)
-	for i, v := range rows {
-		rows[i] = b.Unsqueeze(change(v), []int{0})
-	}
-	return b.Concat(0, rows...)
 }
 
 // overlaps reports whether each box of one table of corners overlaps each of another by more than a threshold that is not negative.
@@ -135,8 +146,9 @@ func (b Builder) overlaps(x, y, threshold *graph.Value) *graph.Value {
 func (b Builder) chooseWithin(block, row, open, maxOverlap *graph.Value) *graph.Value {
 	overlaps := b.overlaps(block, block, maxOverlap)
 	pairs := overlaps.Shape
-	index := b.iotas(pairs, 0, 2)
-	rivals := b.Apply(graph.OpAnd, b.Apply(graph.OpLt, index...), b.Apply(graph.OpEq, b.BroadcastFrom(row, pairs, 0), b.BroadcastFrom(row, pairs, 1)))
+	index := graph.Type{DType: tensor.I32, Shape: pairs}
+	rivals := b.Apply(graph.OpAnd, b.Apply(graph.OpLt, b.Iota(index, 0), b.Iota(index, 1)),
+		b.Apply(graph.OpEq, b.BroadcastFrom(row, pairs, 0), b.BroadcastFrom(row, pairs, 1)))
 	beats := b.Apply(graph.OpAnd, overlaps, rivals)
 	last, _ := b.Loop(nil, nil, []*graph.Value{open}, func(_ *graph.Value, chosen []*graph.Value) graph.Step {
 		beaten := b.ReduceWith(graph.OpOr, b.Apply(graph.OpAnd, beats, b.BroadcastFrom(chosen[0], pairs, 0)), []int{0})
@@ -148,7 +160,7 @@ func (b Builder) chooseWithin(block, row, open, maxOverlap *graph.Value) *graph.
 
 // startsRun reports where a vector of integers differs from the element before.
 func (b Builder) startsRun(x *graph.Value) *graph.Value {
-	return b.Apply(graph.OpNe, x, b.previous(x, b.Integer(x.DType, math.MinInt64), 0))
+	return b.Apply(graph.OpNe, x, b.previous(x, b.Identity(graph.OpMax, x.DType), 0))
 }
 
 // endsOfRuns gives each element of a vector the position after its run of equal elements.
