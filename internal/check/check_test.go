@@ -245,6 +245,17 @@ func TestONNXFolders(t *testing.T) {
 	}
 }
 
+func TestRandomValuesGetNoVerdict(t *testing.T) {
+	model := onnxtest.New(22).Node("RandomUniform", "", "y", onnxtest.Attrs{"shape": []int{}}).Output("y")
+	for want, output := range map[string]*tensor.Tensor{
+		"draw unsupported: RandomUniform": tensor.Scalar[float32](2),
+		"draw fail: want f64":             tensor.Scalar[float64](2),
+	} {
+		path := folder(t, "draw/model.onnx", string(model.Bytes()), "draw/test_data_set_0/output_0.pb", string(onnxtest.Tensor(output)))
+		wantResults(t, runAll(t, path), want)
+	}
+}
+
 func TestSavedTestsRunWithoutTheirSources(t *testing.T) {
 	sources, out := onnxFolder(t, "3xf32=nan 0 -100.2", "neg/data.json", `{"rtol": 0.01}`, "a.mlir", mixed), t.TempDir()
 	direct := runAll(t, sources)

@@ -72,7 +72,7 @@ func TestShortBordersNeedNoGather(t *testing.T) {
 }
 
 func TestUnsupportedErrorsEndInTheirCause(t *testing.T) {
-	_, err := evaluate(onnxtest.New(6), frontend.Options{})
+	_, err := evaluate(onnxtest.New(newestOpset+1), frontend.Options{})
 	if !errors.Is(err, errors.ErrUnsupported) || !strings.HasSuffix(err.Error(), fmt.Sprint(newestOpset)) {
 		t.Errorf("got error %v", err)
 	}

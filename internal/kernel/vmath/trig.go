@@ -21,7 +21,7 @@ func Cos(b *kernel.Builder, x *kernel.Value) *kernel.Value {
 }
 
 // Atan returns the inverse tangent of x.
-// Greatest error found: 1.5 ULP in F32, 1.5 in F64.
+// Greatest error found: 1.3 ULP in F32, 1.4 in F64.
 func Atan(b *kernel.Builder, x *kernel.Value) *kernel.Value {
 	c := newCalc(b, x)
 	a := c.abs(x)

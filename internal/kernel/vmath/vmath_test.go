@@ -37,7 +37,7 @@ var functions = []function{
 	{"Log1p", Log1p, math.Log1p, exactLog1p, -1, inf, [2]float64{0.9, 0.8}},
 	{"Sin", Sin, math.Sin, exactSin, -inf, inf, [2]float64{1.6, 1.5}},
 	{"Cos", Cos, math.Cos, exactCos, -inf, inf, [2]float64{1.6, 1.4}},
-	{"Atan", Atan, math.Atan, exactAtan, -inf, inf, [2]float64{1.5, 1.5}},
+	{"Atan", Atan, math.Atan, exactAtan, -inf, inf, [2]float64{1.3, 1.4}},
 }
 
 func (f function) kernel(lanes int, t tensor.DType) *kernel.Kernel {
