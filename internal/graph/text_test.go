@@ -71,21 +71,21 @@ private func part(%x: f32[2*n], %y: f32[n]) {
   %3 = call %2 text=["unused"] : f32[]
   return
 }
-func control(%x: f32[n], %k: i64[], %go: bool[]) {
+func control(%x: f32[n], %k: i64[], %on: bool[]) {
   %0, %1 = measure %k axes=[0] : bool[above, 0], bool[below, 0]
-  %2 = if %go, %x block=(%3: f32[n]) {
+  %2 = if %on, %x block=(%3: f32[n]) {
     return %3
   } block=(%4: f32[n]) {
     %5 = iota axes=[0] : f32[above]
     return %5
   } : f32[either]
   %6 = constant 0xi64=
-  %7, %8 = loop %k, %go, %2, %6, %go block=(%9: i64[], %10: f32[grown], %11: bool[]) {
+  %7, %8 = loop %k, %on, %2, %6, %on block=(%9: i64[], %10: f32[grown], %11: bool[]) {
     %12 = concat %10, %10 axes=[0] : f32[2*grown]
     return %11, %12, %9
   } : f32[last], i64[steps]
   %13 = any_rank %7, %8 : f32[last]
-  %14 = broadcast %go : bool[0, 0, n]
+  %14 = broadcast %on : bool[0, 0, n]
   %15 = load_state %14 axes=[0] text=["cache"] : f32[past, n]
   store_state %15 text=["cache"]
   return %13

@@ -125,7 +125,7 @@ func withConstantInputs(source *graph.Module) *graph.Module {
 func TestPrimitives(t *testing.T) {
 	t.Parallel()
 	for _, op := range slices.DeleteFunc(graph.Ops(), graph.Op.IsElementwise) {
-		if op == graph.OpCall { // It has no kernel, and package split tests it.
+		if op.RunsOnHost() { // It has no kernel, and packages split and state test it.
 			continue
 		}
 		if !strings.Contains(primitives[op], op.String()+" ") {

@@ -9,10 +9,11 @@ import (
 type arena struct {
 	buffer hal.Buffer
 	slack  mem.Slack
+	need   int64 // the most that a function of the call under way has needed
 }
 
 func (a *arena) fit(device hal.Device, need int64) error {
-	if a.buffer != nil && !a.slack.TooLarge(a.buffer.Len(), need) && a.buffer.Len() >= need {
+	if a.need = max(a.need, need); a.buffer != nil && a.buffer.Len() >= need {
 		return nil
 	}
 	a.free()
@@ -21,6 +22,14 @@ func (a *arena) fit(device hal.Device, need int64) error {
 		a.buffer = buffer
 	}
 	return err
+}
+
+// endCall drops memory that many whole calls have found too large. A call's small segments say nothing of that.
+func (a *arena) endCall() {
+	if a.buffer != nil && a.slack.TooLarge(a.buffer.Len(), a.need) {
+		a.free()
+	}
+	a.need = 0
 }
 
 func (a *arena) free() {

@@ -71,7 +71,10 @@ func loop(n *node) []item {
 	}
 	last, stacked := n.loop(count, cond, carried, func(i *graph.Value, carried []item) ([]item, graph.Step) {
 		results := n.build(body, append(n.counters(body, i, always), carried...), nil)
-		next := n.Reshape(n.tensorsOf(results[:1])[0], nil)
+		var next *graph.Value
+		if cond != nil { // otherwise ONNX ignores the body's condition
+			next = n.Reshape(n.tensorsOf(results[:1])[0], nil)
+		}
 		return results[1:][:len(carried)], graph.Step{Continue: next, Stacked: n.tensorsOf(results[1+len(carried):])}
 	})
 	return append(last, tensorItems(stacked)...)
