@@ -24,10 +24,11 @@ func (a *arena) fit(device hal.Device, need int64) error {
 	return err
 }
 
-// endCall drops memory that many whole calls have found too large. A call's small segments say nothing of that.
-func (a *arena) endCall() {
+// endCall replaces memory that many whole calls have found too large. A call's small segments say nothing of that.
+func (a *arena) endCall(device hal.Device) {
 	if a.buffer != nil && a.slack.TooLarge(a.buffer.Len(), a.need) {
 		a.free()
+		_ = a.fit(device, a.need) // the next call tries again, and reports any error
 	}
 	a.need = 0
 }

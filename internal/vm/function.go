@@ -195,7 +195,7 @@ func (f *Function) run(ctx context.Context, t task, inputs, outputs []*tensor.Te
 		return err
 	}
 	defer f.end(fr)
-	defer fr.arena.endCall()
+	defer fr.arena.endCall(f.instance.device)
 	if inputs = f.complete(fr, inputs); f.def.IsDriver() {
 		return f.drive(ctx, t, fr, inputs, outputs)
 	}
