@@ -26,6 +26,7 @@ var mlOperators = table{
 	"ai.onnx.ml.TreeEnsemble":           {1, treeEnsemble},
 	"ai.onnx.ml.TreeEnsembleClassifier": {1, treeClassifier},
 	"ai.onnx.ml.TreeEnsembleRegressor":  {1, treeRegressor},
+	"TfIdfVectorizer":                   {1, tfIdfVectorizer},
 	zipMapOperator:                      {1, zipMap},
 }
 

@@ -75,6 +75,14 @@ func supportedBy(kernel string) attrs {
 	return mergedAttrs(twoVectors, attrs{"n_supports": 2, "kernel_type": kernel, "kernel_params": []float64{.5, 1, 2}})
 }
 
+// gramsWith has the grams 2, 3, (2 3) and (3 2), counted in the opposite order.
+func gramsWith(a attrs) attrs {
+	return mergedAttrs(attrs{
+		"pool_int64s": []int{2, 3, 2, 3, 3, 2}, "ngram_counts": []int{0, 2}, "ngram_indexes": []int{3, 2, 1, 0},
+		"min_gram_length": 1, "max_gram_length": 2, "max_skip_count": 0, "mode": "TF", "weights": []float64{1, 2, 3, 4},
+	}, a)
+}
+
 const aroundOne = "4x1xf32=0 1 2 nan"
 
 var mlCases = []nodeCase{
@@ -93,6 +101,11 @@ var mlCases = []nodeCase{
 	{ml + "OneHotEncoder", 13, attrs{"cats_int64s": []int{4, 2}}, "3xf32=2 3 4", "3x2xf32=0 1 0 0 1 0"},
 	{ml + "Scaler", 13, attrs{"offset": []float64{1, 2, 3}, "scale": []float64{2}}, twoBy3, "2x3xf32=0 0 0 6 6 6"},
 	{ml + "ZipMap", 13, attrs{"classlabels_int64s": []int{}}, "0xf32=", "1x0xf32="},
+
+	{"TfIdfVectorizer", 9, gramsWith(nil), "2x4xi32=2 3 3 2 9 2 9 3", "2x4xf32=1 1 2 2 0 0 1 1"},
+	{"TfIdfVectorizer", 9, gramsWith(attrs{"max_skip_count": 1, "mode": "TFIDF"}), "4xi64=2 3 3 9", "4xf32=0 4 6 4"},
+	{"TfIdfVectorizer", 9, gramsWith(attrs{"max_skip_count": 1, "min_gram_length": 2, "mode": "IDF"}), "4xi64=2 3 3 9", "4xf32=0 2 0 0"},
+	{"TfIdfVectorizer", 9, gramsWith(nil), "0xi64=", "4xf32=0"},
 
 	{ml + "LinearRegressor", 13, attrs{"targets": 2, "coefficients": []float64{1, 0, 0, 0, 1, 10}, "intercepts": []float64{.5, 0}}, twoBy3, "2x2xf32=1.5 32 4.5 65"},
 	{ml + "LinearRegressor", 13, attrs{"coefficients": []float64{1}, "post_transform": "PROBIT"}, "2x1xf32=.25 .5", "2x1xf32=-.67457 0"},
@@ -132,6 +145,7 @@ var mlCases = []nodeCase{
 }
 
 var mlFaults = []nodeCase{
+	{"TfIdfVectorizer", 9, gramsWith(attrs{"ngram_counts": []int{0, 1}}), "1xi64=2", "not grams of length 2"},
 	{ml + "ArrayFeatureExtractor", 13, nil, twoBy3 + "; 1xi64=3", "out of range"},
 	{ml + "LabelEncoder", 13, attrs{"keys_int64s": []int{1}, "values_int64s": []int{1, 2}}, "i64=0", "1 keys but 2 values"},
 	{ml + "LinearRegressor", 13, attrs{"targets": 2, "coefficients": []float64{1, 2, 3}}, twoBy3, "do not make 2 rows"},
