@@ -16,8 +16,8 @@ type Regions struct {
 	Bins   [2]int       // down and across
 }
 
-// checkRegions returns the boxes in elements, as floats at least as wide as f32.
-func (b Builder) checkRegions(x *graph.Value, r Regions) *graph.Value {
+// checkRegions returns the regions with boxes in elements, as floats at least as wide as f32.
+func (b Builder) checkRegions(x *graph.Value, r Regions) Regions {
 	if x.Rank() != 4 || r.Images.Rank() != 1 || !r.Boxes.DType.IsFloat() {
 		b.Failf("%s and %s are not regions of %s", r.Boxes.Type, r.Images.Type, x.Type)
 	}
@@ -25,7 +25,21 @@ func (b Builder) checkRegions(x *graph.Value, r Regions) *graph.Value {
 		b.Failf("out of range: %d by %d bins", r.Bins[0], r.Bins[1])
 	}
 	b.requireSamples(x, []int{2, 3}, r.Images.Shape[0])
-	return b.Scale(b.Widen(b.requireShape("the boxes", r.Boxes, dim.Shape{r.Images.Shape[0], dim.Const(4)})), r.Scale)
+	boxes := b.requireShape("the boxes", r.Boxes, dim.Shape{r.Images.Shape[0], dim.Const(4)})
+	return Regions{Boxes: b.Scale(b.Widen(boxes), r.Scale), Images: r.Images, Scale: 1, Bins: r.Bins}
+}
+
+// eachRegion pools one region at a time, so that the largest does not set the work and the memory for all.
+func (b Builder) eachRegion(x *graph.Value, r Regions, pool func(x *graph.Value, r Regions) *graph.Value) *graph.Value {
+	count := r.Images.Shape[0]
+	// A view would be taken anew in each step. This is stored, once, with its channels last.
+	images := b.WithNumber(graph.OpMul, b.channelsLast(x), 1)
+	_, pooled := b.Loop(b.Size(tensor.I64, count), nil, nil, func(i *graph.Value, _ []*graph.Value) graph.Step {
+		one := r
+		one.Boxes, one.Images = b.Take(r.Boxes, b.Unsqueeze(i, []int{0}), 0), b.Take(r.Images, b.Unsqueeze(i, []int{0}), 0)
+		return graph.Step{Stacked: []*graph.Value{b.channelsLast(pool(b.channelsFirst(images), one))}}
+	})
+	return b.channelsFirst(b.AssumeShape(pooled[0], slices.Concat(dim.Shape{count}, dim.Fixed(r.Bins[:]...), x.Shape[1:2])))
 }
 
 // boxSides returns the columns [R, 1] in which boxes start and end, down (0) or across (1).
@@ -73,10 +87,17 @@ type RegionSampling struct {
 
 // RoiAlign pools evenly spaced linear samples of each bin. One that is more than an element outside is 0.
 func (b Builder) RoiAlign(x *graph.Value, r Regions, how RegionSampling) *graph.Value {
-	boxes := b.checkRegions(x, r)
 	if how.Samples < 0 || how.Samples > dim.MaxSize {
 		b.Failf("out of range: %d samples", how.Samples)
 	}
+	if r = b.checkRegions(x, r); how.Samples > 0 {
+		return b.alignRegions(x, r, how)
+	}
+	return b.eachRegion(x, r, func(x *graph.Value, r Regions) *graph.Value { return b.alignRegions(x, r, how) })
+}
+
+func (b Builder) alignRegions(x *graph.Value, r Regions, how RegionSampling) *graph.Value {
+	boxes := r.Boxes
 	if how.Centred {
 		boxes = b.WithNumber(graph.OpSub, boxes, 0.5)
 	}
@@ -141,8 +162,11 @@ func (b Builder) regionNeighbours(at *graph.Value, size dim.Expr) []neighbour {
 // RoiMaxPool takes the largest element that each bin touches, or 0 if there is none.
 // A box is rounded to whole elements, and includes its last.
 func (b Builder) RoiMaxPool(x *graph.Value, r Regions) *graph.Value {
-	boxes := b.checkRegions(x, r)
-	boxes = b.Apply(graph.OpTrunc, b.Apply(graph.OpAdd, boxes, b.Scale(b.Sign(boxes), 0.5)))
+	return b.eachRegion(x, b.checkRegions(x, r), b.maxOfRegions)
+}
+
+func (b Builder) maxOfRegions(x *graph.Value, r Regions) *graph.Value {
+	boxes := b.Apply(graph.OpTrunc, b.Apply(graph.OpAdd, r.Boxes, b.Scale(b.Sign(r.Boxes), 0.5)))
 	var firsts, counts [2]*graph.Value
 	for i, bins := range r.Bins {
 		start, end := b.boxSides(boxes, i)

@@ -1,5 +1,14 @@
 package onnx
 
+import (
+	"testing"
+
+	"github.com/eyrie-ml/eyrie/internal/dim"
+	"github.com/eyrie-ml/eyrie/internal/frontend"
+	"github.com/eyrie-ml/eyrie/internal/frontend/onnx/onnxtest"
+	"github.com/eyrie-ml/eyrie/tensor"
+)
+
 const (
 	oneTo4   = "4xf32=1 2 3 4"
 	twoBy2   = "1x1x2x2xf32=1 2 3 4"
@@ -55,6 +64,8 @@ var visionCases = []nodeCase{
 	{"ConvTranspose", 11, attrs{"auto_pad": "SAME_UPPER"}, oneTo3 + "; 1x1x2xf32=1 10", "1x1x3xf32=1 12 23"},
 	{"ConvTranspose", 11, attrs{"output_shape": []int{3}}, oneTo3 + "; 1x1x2xf32=1 10", "1x1x3xf32=12 23 30"},
 	{"ConvTranspose", 11, attrs{"strides": []int{2, 2}}, "1x1x1x2xf32=1 10; " + twoBy2, "1x1x2x4xf32=1 2 10 20 3 4 30 40"},
+	{"ConvTranspose", 22, attrs{"strides": []int{2}}, "1x1x2xf16=1 2; 1x2x1xf16=1 10; 2xf16=0 1", "1x2x3xf16=1 0 2 11 1 21"},
+	{"ConvTranspose", 11, attrs{"strides": []int{2}}, "1x1x0xf32=; 1x2x2xf32=1", "1x2x0xf32="},
 	{"DeformConv", 19, nil, oneTo3 + "; 1x1x2xf32=1 10; 1x2x2xf32=.5 0 0 .5; 1xf32=1; 1x2x2xf32=1 2 1 1", "1x1x2xf32=22.5 20"},
 	{"DeformConv", 19, attrs{"offset_group": 2}, "1x2x1x2xf32=1 2 3 4; 1x2x1x1xf32=1 10; 1x4x1x2xf32=0 0 1 -1 .5 0 0 0", "1x1x1x2xf32=17 41"},
 
@@ -92,4 +103,23 @@ var visionFaults = []nodeCase{
 	{"DepthToSpace", 13, attrs{"blocksize": 2}, twoBy2, "not a multiple of 4"},
 	{"SpaceToDepth", 13, attrs{"blocksize": 0}, twoBy2, "blocks of 0"},
 	{"LRN", 13, attrs{"size": 0}, oneTo3, "out of range"},
+}
+
+func TestConstantScalesKeepSizesSymbolic(t *testing.T) {
+	n := dim.Symbol("n")
+	for scale, want := range map[string]dim.Expr{
+		"300": n.Times(300), "1.5": dim.Div(n.Times(3), dim.Const(2)), ".0033333334": dim.Div(n, dim.Const(300)),
+	} {
+		m := onnxtest.New(13)
+		m.Input("x", tensor.F32, "n")
+		m.Constant("s", literal(t, "1xf32="+scale))
+		m.NamedNode("it", "Resize", "x _ s", "y", nil).Output("y")
+		y := mustImport(t, m, frontend.Options{}).Funcs[0].Results[0]
+		if !y.Shape[0].Equal(want) {
+			t.Errorf("scale %s gives size %s, want %s", scale, y.Shape[0], want)
+		}
+		if scale == "300" && y.Base().Node != nil {
+			t.Errorf("a whole scale gives %s, not a view of the input", y.Base().Node.Op)
+		}
+	}
 }
