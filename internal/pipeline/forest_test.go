@@ -1,6 +1,7 @@
 package pipeline_test
 
 import (
+	"errors"
 	"math"
 	"math/rand/v2"
 	"slices"
@@ -102,5 +103,32 @@ func TestForests(t *testing.T) {
 				}
 			}
 		})
+	}
+}
+
+// The two classes' trees fall in different lanes, where hundredths would add up differently.
+func TestEqualVotesTie(t *testing.T) {
+	const trees = 100
+	f := nn.Forest{Targets: 2, Combine: graph.OpAdd}
+	for i, place := range rand.New(rand.NewPCG(4, 5)).Perm(trees) {
+		f.Nodes, f.Roots = append(f.Nodes, nn.TreeNode{Votes: []nn.Vote{{Target: place % 2, Weight: 1.0 / trees}}}), append(f.Roots, i)
+	}
+	source := build(t, func(m model) values { return values{m.Decide(m.input(f32, "n", 1), f)} })
+	for level, sess := range sessions(t, source, pipeline.Targets()) {
+		got := make([]*tensor.Tensor, 1)
+		if must(0, sess.RunInto(t.Context(), literals("1x1xf32=0"), got)); got[0].Float(0) != .5 || got[0].Float(1) != .5 {
+			t.Errorf("%s: the scores are %v, want a half each", level, got[0])
+		}
+	}
+}
+
+func TestTreeThatIsTooDeep(t *testing.T) {
+	f := nn.Forest{Nodes: []nn.TreeNode{{}}, Roots: []int{5000}, Targets: 1, Combine: graph.OpAdd}
+	for i := range f.Roots[0] {
+		f.Nodes = append(f.Nodes, nn.TreeNode{Test: nn.IsAtMost, True: i})
+	}
+	b := nn.Builder{Builder: graph.NewBuilder()}
+	if err := graph.Catch(func() { b.Decide(b.Param(graph.Type{DType: f32, Shape: shape(1, 1)}), f) }); !errors.Is(err, errors.ErrUnsupported) {
+		t.Errorf("got error %v", err)
 	}
 }

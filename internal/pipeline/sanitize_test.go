@@ -52,6 +52,11 @@ var (
 		x = m.Concat(0, x, m.node("abs").Apply(graph.OpAbs, m.input(f32, "n")))
 		return values{m.node("last").Apply(graph.OpNeg, x)}
 	}
+	gathered = func(m model) values {
+		picks := must(tensor.FromSlice([]int32{0, 3, 6, 1, 2}, 5))
+		x := m.node("neg").Apply(graph.OpNeg, m.input(f32, "n"))
+		return values{m.node("pick").Gather(x, m.Constant(picks))}
+	}
 	long = func(m model) values { return values{m.node("neg").Apply(graph.OpNeg, m.input(f32, 1<<19))} }
 )
 
@@ -109,6 +114,7 @@ func TestSanitizersCatchFaults(t *testing.T) {
 		{"early load", "address", biased, shifted(fuse.Constant, -1), `\["bias"\] reads element -1 of constant f32\[7\]`},
 		{"late load in an unrolled sum", "address", multiplied(64), shifted(fuse.Input, 1),
 			`\["dot"\] reads element 200 of input "x0", whose length is 200`},
+		{"late gather", "address", gathered, shifted(fuse.Temporary, 1), `\["pick"\] reads element 7 of temporary f32\[n\]`},
 		{"long stride", "address", transposed, wrongStride, `reads element 12 of input "x0", whose length is 12`},
 
 		{"short store", "memory", negated, wrongTail(kernel.OpStore, fuse.Output, -1), `\["neg"\] leaves element 6 of output "y0" unwritten`},
@@ -116,6 +122,8 @@ func TestSanitizersCatchFaults(t *testing.T) {
 			`"sum".* reads element 6 of scratch for rows of f32\[2, 7\], which nothing has written`},
 		{"short store to a temporary", "memory", joined, wrongTail(kernel.OpStore, fuse.Temporary, -1),
 			`\["last"\] reads element 6 of temporary f32\[2\*n\], which nothing has written`},
+		{"short store before a gather", "memory", gathered, wrongTail(kernel.OpStore, fuse.Temporary, -1),
+			`\["pick"\] reads element 6 of temporary f32\[n\], which nothing has written`},
 		{"no store", "memory", negated, forgetting, `leaves element 0 of output "y0" unwritten`},
 		{"sum from the output", "memory", multiplied(768), staleSums,
 			`\(matmul\) of nodes \["dot"\] reads element 0 of output "y0", which nothing has written`},
