@@ -205,9 +205,21 @@ func (t *Tensor) parseFloat(i int, token string) error {
 		return err
 	}
 	t.SetFloat(i, v)
-	if stored := t.Float(i); math.IsInf(stored, 0) != math.IsInf(v, 0) || math.IsNaN(stored) != math.IsNaN(v) ||
-		t.dtype.IsStorage() && !math.IsInf(stored, 0) && math.Abs(v) > t.dtype.Format().Max() && float32(v) != float32(stored) {
+	if !t.dtype.holds(v, t.Float(i)) {
 		return strconv.ErrRange
 	}
 	return nil
+}
+
+// holds reports whether storing v has done no more than round it.
+func (t DType) holds(v, stored float64) bool {
+	switch {
+	case math.IsNaN(v) || math.IsNaN(stored):
+		return math.IsNaN(v) == math.IsNaN(stored)
+	case math.IsInf(v, 0) || math.IsInf(stored, 0):
+		return v == stored
+	case t == F8E8M0:
+		return v > 0
+	}
+	return !t.IsStorage() || math.Abs(v) <= t.Format().Max()
 }

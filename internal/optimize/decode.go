@@ -32,18 +32,24 @@ type decoding struct {
 	split        dim.Shape // the three
 }
 
-// packDecoded returns the operands of a packed dot, whose attributes it
-// completes, if y is a cheap decoding of much less data. Otherwise y is nil.
-func (l *layout) packDecoded(x, y *graph.Value, attrs *graph.Attrs, width int) (_, _ *graph.Value) {
-	if x.DType != tensor.F32 || attrs.Contract == 0 || y.Rank()+3 > graph.MaxRank || x.Rank()+2 > graph.MaxRank ||
-		!l.isConstant(y) || !l.sources.grows(y) {
-		return x, nil
+// pack cuts y into panels for sums of a type. If it leaves y to be decoded, it
+// also returns the axes that the last axis K has become.
+func (l *layout) pack(y *graph.Value, sums tensor.DType, batch, width int) (*graph.Value, dim.Shape) {
+	if sums == tensor.F32 && y.Rank() > batch+1 && y.Rank()+3 <= graph.MaxRank && l.isConstant(y) && l.sources.grows(y) {
+		if packed, split := l.packDecoded(y, batch, width); packed != nil {
+			return packed, split
+		}
 	}
+	return l.Emit(graph.OpPack, graph.Attrs{Batch: batch, Steps: []int{width}}, y)[0], nil
+}
+
+// packDecoded returns nil unless y is a cheap decoding.
+func (l *layout) packDecoded(y *graph.Value, batch, width int) (*graph.Value, dim.Shape) {
 	const maxVectors = 4 // which leaves registers for the decoding
-	d := &decoding{layout: l, batch: attrs.Batch, width: min(width, maxVectors*l.machine.Lanes(32))}
+	d := &decoding{layout: l, batch: batch, width: min(width, maxVectors*l.machine.Lanes(32))}
 	last := d.trace(y, nil, map[*graph.Value]*step{})
 	if last == nil || last.op == nil {
-		return x, nil
+		return nil, nil
 	}
 	if last.op.Op == graph.OpConvert && last.op.Args[0].DType == tensor.F32 {
 		last = last.args[0] // f16 is computed in f32
@@ -52,11 +58,10 @@ func (l *layout) packDecoded(x, y *graph.Value, attrs *graph.Attrs, width int) (
 	built := map[*step]*graph.Value{}
 	for _, s := range d.steps {
 		if built[s] = d.build(s, built); built[s] == nil {
-			return x, nil
+			return nil, nil
 		}
 	}
-	attrs.Contract += 2
-	return l.reshape(x, slices.Concat(x.Shape[:x.Rank()-1], d.split)), l.Convert(built[last], tensor.F32)
+	return l.Convert(built[last], tensor.F32), d.split
 }
 
 // trace returns the step that computes v under some views, the outermost first, or nil if that takes too much.
@@ -70,7 +75,8 @@ func (d *decoding) trace(v *graph.Value, views []*graph.Node, known map[*graph.V
 	case n.Op.IsView():
 		known[v] = d.trace(n.Args[0], append(slices.Clip(views), n), map[*graph.Value]*step{})
 		return known[v]
-	case n.Op.IsElementwise() && !n.Op.IsCostly() && codeBits(v) == 8 && d.sources.grows(v):
+	case n.Op == graph.OpConvert && n.Args[0].DType.Size() < v.DType.Size(),
+		n.Op.IsElementwise() && !n.Op.IsCostly() && codeBits(v) == 8 && d.sources.grows(v):
 		s.op = n
 		for _, arg := range n.Args {
 			if s.args = append(s.args, d.trace(arg, views, known)); slices.Contains(s.args, nil) {
@@ -123,7 +129,7 @@ func repeatsIn(data *graph.Value, block int64) bool {
 
 // chooseSplit takes the longest block in which every scale and zero point is constant.
 func (d *decoding) chooseSplit(terms int64) {
-	block, perByte := terms, int64(8)
+	block, widest := terms, 0 // bits of the codes that can share bytes
 	for _, s := range d.steps {
 		if s.data == nil || repeatsIn(s.data, block) {
 			continue
@@ -134,12 +140,13 @@ func (d *decoding) chooseSplit(terms int64) {
 		}
 		if shorter > 1 {
 			block = shorter
-		} else {
-			perByte = min(perByte, 1<<(bits.Len(uint(8/codeBits(s.data)))-1))
+		} else if width := codeBits(s.data); width <= 4 {
+			widest = max(widest, width)
 		}
 	}
-	for block%perByte != 0 {
-		perByte /= 2
+	perByte := int64(1)
+	for widest > 0 && 2*perByte*int64(widest) <= 8 && block%(2*perByte) == 0 {
+		perByte *= 2
 	}
 	d.split = dim.Shape{dim.Const(terms / block), dim.Const(block / perByte), dim.Const(perByte)}
 }
@@ -179,8 +186,12 @@ func (d *decoding) packData(data *graph.Value) *graph.Value {
 		data = d.joinCodes(data, int(perByte))
 	}
 	packed := d.Emit(graph.OpPack, graph.Attrs{Batch: d.batch, Steps: []int{d.width}}, data)[0]
-	if d.sources.grows(packed) {
-		return nil
+	if d.sources.grows(packed) { // scales whose blocks do not follow the split are read where they lie
+		if d.sources.grows(data.Base()) || shared || !dim.Mod(columns, dim.Const(d.width)).Is(0) {
+			return nil
+		}
+		cut := slices.Concat(data.Shape[:last], dim.Shape{panels[d.batch], dim.Const(d.width)})
+		packed = d.Transpose(d.AssumeShape(data, cut), moveAxis(last+2, last, d.batch))
 	}
 	if !packed.Shape.Equal(panels) {
 		packed = d.Emit(graph.OpBroadcast, graph.Attrs{Shape: panels, Axes: graph.AxisRange(0, len(panels))}, packed)[0]

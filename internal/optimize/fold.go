@@ -115,7 +115,9 @@ func worthStoring(v *graph.Value, sources int64) bool {
 	const negligible = 256
 	count := v.Shape.Count().Guess()
 	switch op := v.Node.Op; {
-	case op == graph.OpConstant, op == graph.OpIota, v.IsBroadcast():
+	case op == graph.OpConstant, v.Base().From(graph.OpIota) != nil, v.IsBroadcast():
+		return false
+	case op.IsView() && v.Base().From(graph.OpPack) != nil: // a tied table
 		return false
 	case op == graph.OpPack:
 		count /= int64(v.Node.Steps[0]) // a narrow matrix is mostly padding

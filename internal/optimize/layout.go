@@ -13,7 +13,7 @@ import (
 // keeps the order of axes in which its producer best writes it: after a
 // convolution, channels last. It also turns each dot into a packed one.
 func Layout(f *graph.Func, machine target.Machine) error {
-	l := &layout{machine: machine, growing: f.Growing, constant: map[*graph.Value]bool{}, sources: sources{}}
+	l := &layout{machine: machine, growing: f.Growing, constant: map[*graph.Value]bool{}, sources: sources{}, tied: tiedTables(f)}
 	return f.Rewrite(func(b *graph.Builder, n *graph.Node, args []*graph.Value) []*graph.Value {
 		l.Builder = b
 		results := l.rewrite(n, args)
@@ -30,6 +30,7 @@ type layout struct {
 	growing  []int // see graph.Func; a parameter's ID is its number
 	constant map[*graph.Value]bool
 	sources  sources
+	tied     map[*graph.Value]*graph.Node // in the function as it was
 }
 
 func (l *layout) isConstant(v *graph.Value) bool {
@@ -60,6 +61,8 @@ func (l *layout) rewrite(n *graph.Node, args []*graph.Value) []*graph.Value {
 		v = l.concat(n.Axes[0], args)
 	case n.Op == graph.OpDot:
 		v = l.dot(args[0], args[1], n.Results[0].DType, n.Batch, n.Contract)
+	case n.Op == graph.OpGather:
+		v = l.gather(n, args)
 	case n.Op == graph.OpReduce:
 		return l.reduce(args[:len(args)/2], args[len(args)/2:], n.Axes, n.Body)
 	case n.Op == graph.OpScan, n.Op == graph.OpSort:

@@ -20,6 +20,7 @@ const (
 
 var operatorCases = slices.Concat(
 	basicCases,
+	pitfallCases,
 	mlCases,
 	pointwiseCases,
 	statisticCases,
@@ -34,6 +35,7 @@ var operatorCases = slices.Concat(
 	attentionCases,
 	microsoftCases,
 	quantizeCases,
+	packedCases,
 )
 
 var basicCases = []nodeCase{
@@ -213,6 +215,7 @@ func TestOperators(t *testing.T) {
 // Here want is part of the error, which comes from the import or else from the run.
 var faultyNodes = slices.Concat(
 	basicFaults,
+	pitfallFaults,
 	mlFaults,
 	pointwiseFaults,
 	statisticFaults,
@@ -227,6 +230,7 @@ var faultyNodes = slices.Concat(
 	attentionFaults,
 	microsoftFaults,
 	quantizeFaults,
+	packedFaults,
 )
 
 var basicFaults = []nodeCase{

@@ -176,11 +176,20 @@ func valueInfo(name string, dtype tensor.DType, sizes []any) []byte {
 var dataTypes = map[tensor.DType]int{
 	tensor.F32: 1, tensor.U8: 2, tensor.I8: 3, tensor.U16: 4, tensor.I16: 5, tensor.I32: 6, tensor.I64: 7,
 	tensor.Bool: 9, tensor.F16: 10, tensor.F64: 11, tensor.U32: 12, tensor.U64: 13, tensor.BF16: 16,
+	tensor.F8E4M3FN: 17, tensor.F8E4M3FNUZ: 18, tensor.F8E5M2: 19, tensor.F8E5M2FNUZ: 20, tensor.U4: 21, tensor.I4: 22,
+	tensor.F4E2M1: 23, tensor.F8E8M0: 24, tensor.U2: 25, tensor.I2: 26, tensor.F6E2M3: 27, tensor.F6E3M2: 28,
 }
 
 // Tensor returns a TensorProto, as in a .pb file.
 func Tensor(t *tensor.Tensor) []byte {
-	return slices.Concat(TensorType(t.DType(), t.Shape()...), Message(9, t.Bytes()))
+	data := t.Bytes()
+	if bits := t.DType().Bits(); bits < 8 { // they are stored with no gaps
+		data = make([]byte, (t.Len()*bits+7)/8)
+		for i := range t.Len() * bits {
+			data[i/8] |= byte(t.Bits(i/bits)>>(i%bits)&1) << (i % 8)
+		}
+	}
+	return slices.Concat(TensorType(t.DType(), t.Shape()...), Message(9, data))
 }
 
 // TensorType returns the fields of a TensorProto that come before its data.
