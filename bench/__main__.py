@@ -23,7 +23,9 @@ def counts(text: str) -> list[int]:
 
 def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(prog="bench/run", description=__doc__)
-    parser.add_argument("cases", nargs="*", metavar="CASE", help=f"default: all of {', '.join(cases.RECIPES)}")
+    parser.add_argument("cases", nargs="*", metavar="CASE", help="a name or a glob (default: the speed cases)")
+    parser.add_argument("--wide", action="store_true", help="choose among the wide cases; the default is all of them")
+    parser.add_argument("--list", action="store_true", help="only print the names of the chosen cases")
     target = parser.add_mutually_exclusive_group()
     target.add_argument("--cpu-features", default="host", help="the processor that Eyrie compiles for (default: host)")
     target.add_argument("--target", help="another target, such as vmvx")
@@ -36,12 +38,14 @@ def parse_arguments() -> argparse.Namespace:
     timed.add_argument("--iree", choices=[*FLAG_SETS, "all"], help="add IREE with these flags; it compiles slowly")
 
     checked = parser.add_argument_group("checking")
-    checked.add_argument("--check", action="store_true", help="time nothing, and also try MiniLM at many shapes")
+    checked.add_argument("--check", action="store_true", help="time nothing, and also try many shapes, and streams")
     checked.add_argument("--emulate", choices=["avx512", "arm64"], help="with --check: use .ci/avx512, or qemu")
 
     args = parser.parse_args()
-    if unknown := [name for name in args.cases if name not in cases.RECIPES]:
-        parser.error(f"no case named {unknown[0]!r}; there are {', '.join(cases.RECIPES)}")
+    try:
+        args.cases = cases.choose(args.cases, args.wide)
+    except LookupError as error:
+        parser.error(f"no case matches {error}; --list names them")
     if args.emulate and not args.check:
         parser.error("--emulate needs --check: an emulator's times mean nothing")
     if args.rounds < 1 or args.seconds <= 0:
@@ -51,7 +55,10 @@ def parse_arguments() -> argparse.Namespace:
 
 def main() -> int:
     args = parse_arguments()
-    chosen = [cases.fetch(name) for name in args.cases or cases.RECIPES]
+    if args.list:
+        print(*args.cases, sep="\n")
+        return 0
+    chosen = [cases.fetch(name) for name in args.cases]
     with tempfile.TemporaryDirectory() as folder:
         flag = f"--target={args.target}" if args.target else f"--cpu-features={args.cpu_features}"
         eyrie = Eyrie(Path(folder), [flag], args.emulate)
@@ -60,7 +67,8 @@ def main() -> int:
             faults = check.check(eyrie, chosen)
         else:
             plan = timing.Plan(args.threads, args.rounds, args.seconds)
-            results = timing.race(timing.engines(eyrie, args.iree), chosen, plan)
+            wide = any(name in cases.WIDE for name in args.cases)
+            results = timing.race(timing.engines(eyrie, args.iree, wide), chosen, plan)
             print(report.render(results, plan))
             faults = results.faults
     for fault in faults:

@@ -1,31 +1,25 @@
-"""The cases: a model and its inputs, made once and then kept."""
+"""The cases. Each is a folder with model.onnx and inputs.npz, made once and then kept."""
 
 import os
 import sys
-from collections.abc import Callable
 from dataclasses import dataclass
+from fnmatch import fnmatchcase
 from functools import partial
 from pathlib import Path
 
-from . import export, tensors
+from . import tensors
+from .models import language, seq2seq, speech, speed, tabular, vision
+from .models.recipe import Rule
 from .process import isolated
 
-# Each recipe writes a model to the path it is given, and returns its inputs.
-RECIPES: dict[str, Callable[[Path], tensors.Tensors]] = {
-    "minilm-1x16": partial(export.minilm, batch=1, length=16),
-    "minilm-1x128": partial(export.minilm, batch=1, length=128),
-    "minilm-16x64": partial(export.minilm, batch=16, length=64),
-    "bert-base-1x128": export.bert_base,
-    "resnet18": partial(export.trained_classifier, name="resnet18.a1_in1k"),
-    "resnet50": partial(export.trained_classifier, name="resnet50.a1_in1k"),
-    "mobilenet-v2": partial(export.untrained_classifier, name="mobilenetv2_100"),
-    "efficientnet-b0": partial(export.untrained_classifier, name="efficientnet_b0"),
-    "whisper-tiny-encoder": export.whisper_encoder,
-    "mlp": export.mlp,
+SPEED = {name: model for model in speed.MODELS for name in model.cases}
+WIDE = {
+    name: model
+    for family in (language, seq2seq, vision, speech, tabular)
+    for model in family.MODELS
+    for name in model.cases
 }
-
-# These measure the cost of a call, which for the peers includes Python's, so means leave them out.
-OVERHEAD_ONLY = {"mlp"}
+MODELS = SPEED | WIDE
 
 
 @dataclass(frozen=True)
@@ -33,13 +27,41 @@ class Case:
     name: str
     model: Path
     inputs: Path
+    rule: Rule
+
+
+def measures_overhead(name: str) -> bool:
+    """Much of the peers' time for these goes to Python, so means leave them out."""
+    return any(fnmatchcase(name, pattern) for pattern in ("mlp", "silero-vad", "*-1", "*-zipmap-*"))
+
+
+def choose(patterns: list[str], wide: bool) -> list[str]:
+    """Raises LookupError for a pattern that matches nothing."""
+    if not patterns:
+        return list(WIDE if wide else SPEED)
+    chosen = []
+    for pattern in patterns:
+        if not (names := [name for name in (WIDE if wide else MODELS) if fnmatchcase(name, pattern)]):
+            raise LookupError(repr(pattern))
+        chosen += names
+    return list(dict.fromkeys(chosen))
 
 
 def fetch(name: str) -> Case:
     folder = Path(os.environ.get("EYRIE_CASES") or Path.home() / ".cache" / "eyrie-cases").absolute() / name
-    case = Case(name, folder / "model.onnx", folder / "inputs.npz")
-    if not case.inputs.exists():
+    case = Case(name, folder / "model.onnx", folder / "inputs.npz", MODELS[name].rule)
+    if not case.inputs.exists():  # which is written last
         print(f"making {folder}", file=sys.stderr)
         folder.mkdir(parents=True, exist_ok=True)
-        tensors.save(case.inputs, isolated(partial(RECIPES[name], case.model)))
+        case.model.unlink(missing_ok=True)
+        if (first := next(iter(MODELS[name].cases))) != name:
+            case.model.symlink_to(os.path.relpath(fetch(first).model, folder))
+        isolated(partial(write, case))
     return case
+
+
+def write(case: Case) -> None:
+    model = MODELS[case.name]
+    if not case.model.is_symlink():
+        model.write(case.model)
+    tensors.save(case.inputs, model.cases[case.name](case.model))

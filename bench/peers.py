@@ -10,7 +10,7 @@ from pathlib import Path
 
 import numpy as np
 
-from . import tensors
+from . import oracle, tensors
 from .cases import Case
 from .engine import Sample
 from .process import isolated
@@ -21,12 +21,7 @@ Loader = Callable[[Path, Tensors, int], Call]  # from a file, its inputs and a t
 
 
 def load_onnxruntime(model: Path, inputs: Tensors, threads: int) -> Call:
-    from onnxruntime import InferenceSession, SessionOptions
-
-    options = SessionOptions()
-    options.intra_op_num_threads = threads
-    options.log_severity_level = 3  # errors only
-    return partial(InferenceSession(model, options, ["CPUExecutionProvider"]).run, None, inputs)
+    return partial(oracle.session(model, threads).run, None, inputs)
 
 
 def load_openvino(model: Path, inputs: Tensors, threads: int) -> Call:
@@ -74,14 +69,9 @@ class Peer:
         call = self.load(case.model, inputs, threads)
         answer = call()
         first, peak = time.perf_counter() - start, peak_bytes() - before
-        outputs = [np.array(value) for value in answer]
+        outputs = [tensors.as_tensor(value) for value in answer]
         return Sample(median_seconds(call, seconds), first, peak), outputs
 
 
 ONNXRUNTIME = Peer("ONNX Runtime", "onnxruntime", load_onnxruntime)
 OPENVINO = Peer("OpenVINO", "openvino", load_openvino)
-
-
-def expected(case: Case) -> list[Array]:
-    """Returns ONNX Runtime's outputs, to which every engine is held."""
-    return list(load_onnxruntime(case.model, tensors.load(case.inputs), 1)())

@@ -11,11 +11,17 @@ from typing import NamedTuple, TypeVar
 
 T = TypeVar("T")
 
+ROOT = Path(__file__).parent.parent
+
 LIMIT_SECONDS = 1800
 
 
 class EngineError(Exception):
     """An engine gave no answer, or a wrong one."""
+
+
+class WrongAnswerError(EngineError):
+    """An engine's answer breaks the case's rule for agreement."""
 
 
 class Finished(NamedTuple):

@@ -7,7 +7,7 @@ from importlib.metadata import version
 from pathlib import Path
 from statistics import geometric_mean
 
-from .cases import OVERHEAD_ONLY
+from .cases import measures_overhead
 from .peers import ONNXRUNTIME
 from .timing import Entry, Plan, Results
 
@@ -26,7 +26,7 @@ def ratios(above: Column, below: Column) -> Column:
 
 def mean(results: Results, values: Column) -> float | None:
     """A mean is given only if no case is missing from it."""
-    counted = [value for name, value in zip(results.cases, values, strict=True) if name not in OVERHEAD_ONLY]
+    counted = [value for name, value in zip(results.cases, values, strict=True) if not measures_overhead(name)]
     known = [value for value in counted if value is not None]
     return geometric_mean(known) if known and known == counted else None
 
@@ -42,7 +42,8 @@ def row(*cells: str) -> str:
 
 
 def table(title: str, results: Results, columns: dict[str, Column], *footer: str) -> str:
-    lines = [row(name, *map(number, values)) for name, *values in zip(results.cases, *columns.values(), strict=True)]
+    names = [name + " †" * measures_overhead(name) for name in results.cases]
+    lines = [row(name, *map(number, values)) for name, *values in zip(names, *columns.values(), strict=True)]
     return "\n".join([title, "", row("Case", *columns), "|---|" + "--:|" * len(columns), *lines, *footer])
 
 
@@ -51,7 +52,7 @@ def run_times(results: Results, threads: int) -> str:
     ours, *peers = results.engines
     speeds = {f"Speed over {peer}": ratios(times[peer], times[ours]) for peer in peers}
     means = [f"**{number(mean(results, values))}**" for values in speeds.values()]
-    footer = row(f"Geometric mean, without {', '.join(OVERHEAD_ONLY)}", *[""] * len(times), *means)
+    footer = row("Geometric mean, without †", *[""] * len(times), *means)
     return table(f"## Median ms on {threads} thread{'s' * (threads > 1)}", results, times | speeds, footer)
 
 
@@ -86,7 +87,7 @@ def first_answers(results: Results, threads: int) -> str:
 def errors(results: Results) -> str:
     others = [engine for engine in results.engines if engine != ONNXRUNTIME.name]
     columns = {engine: column(results, engine, lambda entry: entry.error * 1e6) for engine in others}
-    return table(f"## Relative L2 distance from {ONNXRUNTIME.name}, in millionths", results, columns)
+    return table("## Relative L2 distance by each case's rule, in millionths", results, columns)
 
 
 def setting(plan: Plan) -> str:

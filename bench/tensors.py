@@ -1,22 +1,17 @@
-"""Named inputs, and the test of whether two results agree."""
+"""Named tensors, and their files."""
 
-from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from .process import EngineError
-
 Array = NDArray[Any]
 Tensors = dict[str, Array]
 
-TOLERANCE = 1e-4
 
-
-def load(path: Path) -> Tensors:
-    with np.load(path) as archive:
+def load(file: Path | IO[bytes]) -> Tensors:
+    with np.load(file) as archive:
         return dict(archive)
 
 
@@ -27,16 +22,8 @@ def save(path: Path, tensors: Tensors) -> None:
     partial.replace(path)
 
 
-def require_agreement(got: Sequence[Array], want: Sequence[Array]) -> float:
-    """Returns the largest relative L2 error of any output, having checked that it is within TOLERANCE."""
-    got_types, want_types = ([f"{x.dtype}{list(x.shape)}" for x in side] for side in (got, want))
-    if got_types != want_types:
-        raise EngineError(f"outputs are {got_types}, but ONNX Runtime's are {want_types}")
-    errors = [
-        np.linalg.norm(g.astype(np.float64) - w) / np.linalg.norm(w.astype(np.float64))
-        for g, w in zip(got, want, strict=True)
-    ]
-    worst = float(np.max(errors))
-    if not worst <= TOLERANCE:  # true of NaN too
-        raise EngineError(f"relative error {worst:.1e} from ONNX Runtime's result is over {TOLERANCE:.0e}")
-    return worst
+def as_tensor(value: Array | list[dict[int, float]]) -> Array:
+    """Copies an output. ZipMap's list of maps becomes rows of probabilities, in the order of the labels."""
+    if isinstance(value, list):
+        return np.array([[row[label] for label in sorted(row)] for row in value], np.float32)
+    return np.array(value)

@@ -6,13 +6,12 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from itertools import product
 
-from . import peers
+from . import agreement, peers
 from .cases import Case
 from .engine import Build, Engine, Sample
 from .eyrie import Eyrie
 from .iree import FLAG_SETS, Iree
-from .process import EngineError
-from .tensors import require_agreement
+from .process import EngineError, WrongAnswerError
 
 
 @dataclass(frozen=True)
@@ -43,30 +42,34 @@ class Entry:
 
 @dataclass
 class Results:
-    engines: list[str]  # Eyrie first
+    engines: list[str]  # Eyrie first, then ONNX Runtime
     cases: dict[str, dict[str, Entry]] = field(default_factory=dict)  # by case, then by engine
     faults: list[str] = field(default_factory=list)
 
     @contextmanager
     def entry(self, case: Case, engine: Engine) -> Iterator[Entry]:
-        """Lends an entry, which is struck out if the engine fails."""
+        """Lends an entry, which is struck out if the engine fails. Only Eyrie and ONNX Runtime must take every case."""
         try:
             yield self.cases[case.name][engine.name]
         except EngineError as error:
             del self.cases[case.name][engine.name]
-            self.faults.append(f"{case.name}: {engine.name}: {error}")
+            message = f"{case.name}: {engine.name}: {error}"
+            if isinstance(error, WrongAnswerError) or engine.name in self.engines[:2]:
+                self.faults.append(message)
+            else:
+                print(f"refused: {message:.300}", file=sys.stderr)
 
 
-def engines(eyrie: Eyrie, iree_flags: str | None) -> list[Engine]:
+def engines(eyrie: Eyrie, iree_flags: str | None, wide: bool) -> list[Engine]:
     irees = [Iree(eyrie.folder, name) for name in FLAG_SETS if iree_flags in (name, "all")]
-    return [eyrie, peers.ONNXRUNTIME, peers.OPENVINO, *irees]
+    return [eyrie, peers.ONNXRUNTIME, *([] if wide else [peers.OPENVINO]), *irees]
 
 
 def race(rivals: list[Engine], cases: list[Case], plan: Plan) -> Results:
     results = Results([engine.name for engine in rivals])
     for case in cases:
         print(f"timing {case.name}", file=sys.stderr)
-        want = peers.expected(case)
+        judge = agreement.judge(case)
         running = results.cases[case.name] = {name: Entry() for name in results.engines}
         for engine in rivals:
             with results.entry(case, engine) as entry:
@@ -76,5 +79,5 @@ def race(rivals: list[Engine], cases: list[Case], plan: Plan) -> Results:
             if engine.name in running:
                 with results.entry(case, engine) as entry:
                     sample, outputs = engine.measure(case, threads, plan.seconds)
-                    entry.add(threads, sample, require_agreement(outputs, want))
+                    entry.add(threads, sample, judge(outputs))
     return results

@@ -9,9 +9,11 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 import numpy as np
-import pytorch
-from cases import Array, Model, Tensors, run
-from huggingface_hub import hf_hub_download
+
+from ..oracle import run
+from ..tensors import Array, Tensors
+from . import pytorch
+from .recipe import Model, Quantised, published
 
 if TYPE_CHECKING:
     from torch import Tensor
@@ -41,7 +43,7 @@ def tokenize(repo: str, texts: list[str]) -> Tensors:
     """Pads on the right with token 0, as T5 and BERT do."""
     from tokenizers import Tokenizer
 
-    tokenizer = Tokenizer.from_file(hf_hub_download(repo, "tokenizer.json"))
+    tokenizer = Tokenizer.from_file(str(published(repo, "tokenizer.json")))
     tokenizer.enable_padding()
     rows = tokenizer.encode_batch(texts)
     return {"input_ids": np.array([r.ids for r in rows]), "attention_mask": np.array([r.attention_mask for r in rows])}
@@ -71,14 +73,18 @@ def from_cache(cache: "DynamicCache") -> list["Tensor"]:
 
 
 def next_call(prompt: Callable[[Path], Tensors], model: Path) -> Tensors:
-    """Runs the prompt, and returns the inputs of the call after it: the likeliest token, and the cache."""
     inputs = prompt(model)
-    outputs = run(model, inputs)
-    inputs["input_ids"] = outputs.pop("logits")[:, -1:].argmax(-1)
-    inputs["attention_mask"] = np.pad(inputs["attention_mask"], ((0, 0), (0, 1)), constant_values=1)
+    return following(inputs, run(model, inputs))
+
+
+def following(inputs: Tensors, outputs: Tensors) -> Tensors:
+    """Returns the inputs of a decoder's next call: the likeliest token, and whatever caches the last one gave."""
+    changes = {name.replace("present", "past_key_values"): cache for name, cache in outputs.items()}
+    changes["input_ids"] = changes.pop("logits")[:, -1:].argmax(-1)
+    changes["attention_mask"] = np.pad(inputs["attention_mask"], ((0, 0), (0, 1)), constant_values=1)
     if "position_ids" in inputs:
-        inputs["position_ids"] = inputs["position_ids"][:, -1:] + 1
-    return inputs | {name.replace("present", "past_key_values"): cache for name, cache in outputs.items()}
+        changes["position_ids"] = inputs["position_ids"][:, -1:] + 1
+    return inputs | changes
 
 
 def story(repo: str, length: int, past: Tensors, model: Path) -> Tensors:
@@ -145,17 +151,24 @@ def smollm2_q4_gqa(accuracy_level: int, path: Path) -> None:
 def minilm_optimized(path: Path) -> None:
     from onnxruntime.transformers.optimizer import optimize_model
 
-    source = hf_hub_download(MINILM, "onnx/model.onnx")
+    source = str(published(MINILM, "onnx/model.onnx"))
     optimize_model(source, "bert", num_heads=12, hidden_size=384).save_model_to_file(str(path))
 
 
 def minilm_inputs(texts: list[str], _: Path) -> Tensors:
-    inputs = tokenize(MINILM, texts)
+    return with_token_types(tokenize(MINILM, texts))
+
+
+def with_token_types(inputs: Tensors) -> Tensors:
     return inputs | {"token_type_ids": np.zeros_like(inputs["input_ids"])}
 
 
 MODELS = [
-    Model(partial(smollm2_q4_gqa, 4), story_cases("smollm2-q4-gqa", SMOLLM2, blank_past(30, 3))),
+    Model(
+        partial(smollm2_q4_gqa, 4),
+        story_cases("smollm2-q4-gqa", SMOLLM2, blank_past(30, 3)),
+        Quantised("smollm2-q4-gqa-f32-prompt"),
+    ),
     Model(partial(smollm2_q4_gqa, 1), story_cases("smollm2-q4-gqa-f32", SMOLLM2, blank_past(30, 3))),
     Model(smollm2_q4, story_cases("smollm2-q4", SMOLLM2, blank_past(30, 3))),
     Model(

@@ -7,8 +7,9 @@ from typing import TYPE_CHECKING
 from unittest.mock import patch
 
 import numpy as np
-import pytorch
-from cases import Array, Tensors
+
+from ..tensors import Array, Tensors
+from . import pytorch
 
 if TYPE_CHECKING:
     from torch import Tensor

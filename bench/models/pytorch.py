@@ -5,7 +5,8 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from cases import Model, Tensors
+from ..tensors import Tensors
+from .recipe import Model
 
 if TYPE_CHECKING:
     from torch import Tensor
@@ -31,7 +32,7 @@ def export(
     call: Callable[..., Sequence["Tensor"]],
     example: Tensors,
     axes: dict[str, Axes],
-    outputs: list[str],
+    outputs: list[str] | None = None,
 ) -> None:
     """Exports call, a function of the example's tensors that uses the model's weights.
 
@@ -55,7 +56,7 @@ def export(
         input_names=list(example),
         output_names=outputs,
         dynamo=dynamo,
-        dynamic_shapes={"tensors": tuple(axes[name] for name in example)} if dynamo else None,
+        dynamic_shapes={"tensors": tuple(axes.get(name) for name in example)} if dynamo and axes else None,
         dynamic_axes=None if dynamo else axes,
         external_data=False,
         verbose=False,

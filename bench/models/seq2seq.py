@@ -10,11 +10,11 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-import pytorch
-import speech
-from cases import Model, Tensors, run
-from huggingface_hub import hf_hub_download
-from language import PAST, SENTENCES, STORY, TOKENS, cache_names, from_cache, to_cache, tokenize
+from ..oracle import run
+from ..tensors import Tensors
+from . import pytorch, speech
+from .language import PAST, SENTENCES, STORY, TOKENS, cache_names, from_cache, to_cache, tokenize
+from .recipe import Model, published
 
 if TYPE_CHECKING:
     from torch import Tensor
@@ -59,7 +59,7 @@ def whisper_source(batch: bool) -> Tensors:
     from scipy.signal import resample_poly
     from transformers import WhisperFeatureExtractor
 
-    piper = Path(hf_hub_download(speech.PIPER, speech.PIPER_VOICE))
+    piper = published(speech.PIPER, speech.PIPER_VOICE)
     texts = [speech.SENTENCE, speech.GREETING, f"{speech.GREETING} {speech.SENTENCE}"][: 3 if batch else 1]
     sounds = [resample_poly(run(piper, speech.piper_inputs(t, piper))["output"].ravel(), 320, 441) for t in texts]
     return dict(WhisperFeatureExtractor.from_pretrained(WHISPER)(sounds, sampling_rate=16000, return_tensors="np"))

@@ -6,7 +6,9 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 import numpy as np
-from cases import Array, Model, Tensors
+
+from ..tensors import Array, Tensors
+from .recipe import Model
 
 if TYPE_CHECKING:
     from onnx import ModelProto

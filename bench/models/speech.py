@@ -9,8 +9,9 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from cases import Array, Model, Tensors
-from huggingface_hub import hf_hub_download
+
+from ..tensors import Array, Tensors
+from .recipe import Model, Spectral, download, published
 
 PIPER = "rhasspy/piper-voices"
 PIPER_VOICE = "en/en_US/ljspeech/medium/en_US-ljspeech-medium.onnx"
@@ -21,12 +22,8 @@ SENTENCE = "ðə kwˈɪk bɹˈaʊn fˈɑːks dʒˈʌmps ˌoʊvɚ ðə lˈeɪzi d
 GREETING = "həlˈoʊ, wˈɜːld!"  # noqa: RUF001
 
 
-def download(repo: str, file: str, path: Path) -> None:
-    shutil.copyfile(hf_hub_download(repo, file), path)
-
-
 def settings(repo: str, file: str) -> dict[str, Any]:
-    return dict(json.loads(Path(hf_hub_download(repo, file)).read_bytes()))
+    return dict(json.loads(published(repo, file).read_bytes()))
 
 
 def piper_inputs(phonemes: str, _: Path) -> Tensors:
@@ -61,5 +58,6 @@ MODELS = [
     Model(
         partial(download, KOKORO, "onnx/model.onnx"),
         {"kokoro": partial(kokoro_inputs, SENTENCE), "kokoro-short": partial(kokoro_inputs, GREETING)},
+        Spectral(),
     ),
 ]

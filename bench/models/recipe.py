@@ -1,0 +1,48 @@
+"""What a recipe says: how to write a model, how to make each case's inputs, and when two results agree."""
+
+import shutil
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from ..tensors import Tensors
+
+
+@dataclass(frozen=True)
+class Close:
+    """The result lies within rounding of ONNX Runtime's."""
+
+
+@dataclass(frozen=True)
+class Quantised:
+    """The result is as close as ONNX Runtime's to that of the same network with f32 activations."""
+
+    f32_case: str
+
+
+@dataclass(frozen=True)
+class Spectral:
+    """The result is a sound whose phase rounding can shift, so it only has to sound like ONNX Runtime's."""
+
+
+Rule = Close | Quantised | Spectral
+
+
+@dataclass(frozen=True)
+class Model:
+    """A model and its cases. The first case holds the file, and the others link to it."""
+
+    write: Callable[[Path], None]
+    # A case's inputs are made from the model's path, because a cache is the result of an earlier call.
+    cases: dict[str, Callable[[Path], Tensors]]
+    rule: Rule = field(default_factory=Close)
+
+
+def published(repo: str, file: str) -> Path:
+    from huggingface_hub import hf_hub_download
+
+    return Path(hf_hub_download(repo, file))
+
+
+def download(repo: str, file: str, path: Path) -> None:
+    shutil.copyfile(published(repo, file), path)
