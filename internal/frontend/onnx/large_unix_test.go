@@ -32,8 +32,9 @@ func TestExternalDataPast4GiB(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	got, err := evaluate(m, frontend.Options{ReadExternal: files.ReadExternal})
-	checkResults(t, got, err, "2xf32=1 2")
+	everywhere(t, m, frontend.Options{ReadExternal: files.ReadExternal}, nil, func(t *testing.T, got []*tensor.Tensor, err error) {
+		checkResults(t, got, err, "2xf32=1 2")
+	})
 	if err := files.Close(); err != nil {
 		t.Error(err)
 	}
