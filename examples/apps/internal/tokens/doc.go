@@ -1,0 +1,7 @@
+// Package tokens turns text into the tokens of MiniLM and SmolLM2, given their tokenizer.json.
+//
+// Libraries split the words into pieces. What comes before that, cleaning the text and
+// finding its words, is here, because they differ from Hugging Face's tokenizers on it.
+//
+// Imports: nothing of ours.
+package tokens
