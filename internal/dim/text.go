@@ -13,7 +13,12 @@ import (
 var kindNames = []string{kindDiv: "div", kindMod: "mod", kindMin: "min", kindMax: "max", kindBroadcast: "broadcast"}
 
 // String writes e as a Go expression, with names that are not identifiers quoted.
-func (e Expr) String() string {
+func (e Expr) String() string { return e.text("") }
+
+// Key is like [Expr.String], but tells a variable from a size of the same name.
+func (e Expr) Key() string { return e.text("$") }
+
+func (e Expr) text(beforeVar string) string {
 	var text strings.Builder
 	terms := e.terms
 	if e.constant != 0 || len(terms) == 0 {
@@ -26,7 +31,7 @@ func (e Expr) String() string {
 			factors = append(factors, digits)
 		}
 		for _, a := range t.atoms {
-			factors = append(factors, a.String())
+			factors = append(factors, a.text(beforeVar))
 		}
 		if negative {
 			text.WriteByte('-')
@@ -38,10 +43,12 @@ func (e Expr) String() string {
 	return text.String()
 }
 
-func (a *atom) String() string {
+func (a *atom) text(beforeVar string) string {
 	switch {
 	case a.kind > kindVar:
-		return fmt.Sprintf("%s(%s, %s)", kindNames[a.kind], a.x, a.y)
+		return fmt.Sprintf("%s(%s, %s)", kindNames[a.kind], a.x.text(beforeVar), a.y.text(beforeVar))
+	case a.kind == kindVar:
+		return beforeVar + a.name
 	case token.IsIdentifier(a.name):
 		return a.name
 	}

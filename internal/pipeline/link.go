@@ -25,6 +25,7 @@ type linker struct {
 	imports     map[string]int
 	kernels     []*kernel.Kernel
 	kernelIndex map[[32]byte]int
+	linked      map[*kernel.Kernel]int
 	constants   map[extent]int
 	bySample    map[sample]int
 	adopted     map[extent]bool // memory that the compiler made, which needs no copy
@@ -46,7 +47,7 @@ func extentOf(t *tensor.Tensor) extent {
 func newLinker() *linker {
 	return &linker{
 		module: &module.Module{}, segments: map[*graph.Func]int{}, imports: map[string]int{},
-		kernelIndex: map[[32]byte]int{}, constants: map[extent]int{}, bySample: map[sample]int{}, adopted: map[extent]bool{},
+		kernelIndex: map[[32]byte]int{}, linked: map[*kernel.Kernel]int{}, constants: map[extent]int{}, bySample: map[sample]int{}, adopted: map[extent]bool{},
 	}
 }
 
@@ -93,10 +94,14 @@ func (l *linker) Global(name string) int {
 }
 
 func (l *linker) Kernel(launch *schedule.Launch) int {
+	if index, ok := l.linked[launch.Kernel]; ok {
+		return index
+	}
 	key := launch.Kernel.Fingerprint()
 	if _, ok := l.kernelIndex[key]; !ok {
 		l.kernelIndex[key], l.kernels = len(l.kernels), append(l.kernels, launch.Kernel)
 	}
+	l.linked[launch.Kernel] = l.kernelIndex[key]
 	return l.kernelIndex[key]
 }
 

@@ -171,16 +171,36 @@ func fuseAll(_ context.Context, u *unit) error {
 	return nil
 }
 
+// scheduleAll writes one kernel for each form of dispatch.
 func scheduleAll(ctx context.Context, u *unit) error {
+	var all []*fuse.Dispatch
 	for _, p := range u.programs {
-		launches := make([]*schedule.Launch, len(p.Dispatches))
-		u.launches, u.Dispatches = append(u.launches, launches), u.Dispatches+len(launches)
-		if err := inParallel(ctx, "schedule", len(launches), func(i int) error {
-			launches[i] = cpu.Schedule(p.Dispatches[i], u.Target.Machine)
-			return nil
-		}); err != nil {
-			return err
+		all = append(all, p.Dispatches...)
+	}
+	forms, launches := make([]fuse.Form, len(all)), make([]*schedule.Launch, len(all))
+	if err := inParallel(ctx, "schedule", len(all), func(i int) error { forms[i] = all[i].Form(); return nil }); err != nil {
+		return err
+	}
+	first := map[[32]byte]int{}
+	for i, form := range slices.Backward(forms) {
+		first[form.Key] = i
+	}
+	if err := inParallel(ctx, "schedule", len(all), func(i int) error {
+		if first[forms[i].Key] == i {
+			launches[i] = cpu.Schedule(all[i], u.Target.Machine)
 		}
+		return nil
+	}); err != nil {
+		return err
+	}
+	for i, form := range forms {
+		if original := first[form.Key]; original != i {
+			launches[i] = launches[original].Moved(forms[original], form)
+		}
+	}
+	u.Dispatches = len(all)
+	for _, p := range u.programs {
+		u.launches, launches = append(u.launches, launches[:len(p.Dispatches)]), launches[len(p.Dispatches):]
 	}
 	return nil
 }

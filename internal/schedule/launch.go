@@ -66,3 +66,23 @@ func (l *Launch) Reserve(dtype tensor.DType, elements dim.Expr, rowsOf *fuse.Buf
 	l.PrivateBytes = l.PrivateBytes.Add(units.Times(int64(unit)))
 	return b
 }
+
+// Moved returns the launch of a dispatch of form from, for another of the same form.
+func (l *Launch) Moved(from, to fuse.Form) *Launch {
+	moved := *l
+	moved.Sizes, moved.Scratch = slices.Clone(l.Sizes), slices.Clone(l.Scratch)
+	moved.Bindings, moved.BadIndex = translate(from.Buffers, to.Buffers, l.Bindings...), translate(from.Lookups, to.Lookups, l.BadIndex...)
+	for i, s := range l.Scratch {
+		if s.RowsOf != nil {
+			moved.Scratch[i].RowsOf = translate(from.Buffers, to.Buffers, s.RowsOf)[0]
+		}
+	}
+	return &moved
+}
+
+func translate[T comparable](from, to []T, items ...T) (translated []T) {
+	for _, item := range items {
+		translated = append(translated, to[slices.Index(from, item)])
+	}
+	return translated
+}
