@@ -102,71 +102,24 @@ func (b Builder) integerPow(x, y *graph.Value) *graph.Value {
 	return b.Apply(graph.OpSelect, fraction, b.Like(x, 0), power)
 }
 
-// Relu returns max(x, 0).
-func (b Builder) Relu(x *graph.Value) *graph.Value { return b.WithNumber(graph.OpMax, x, 0) }
-
 // Clamp limits x to a range. If low is above high, high wins.
 func (b Builder) Clamp(x *graph.Value, low, high float64) *graph.Value {
 	return b.WithNumber(graph.OpMin, b.WithNumber(graph.OpMax, x, low), high)
 }
 
-// PRelu multiplies the negative elements of x by a slope that broadcasts to it.
-func (b Builder) PRelu(x, slope *graph.Value) *graph.Value {
-	wide := b.Widen(x)
-	scaled := b.Apply(graph.OpMul, wide, b.BroadcastTo(b.Widen(slope), x.Shape))
-	return b.Convert(b.Apply(graph.OpSelect, b.isNegative(wide), scaled, wide), x.DType)
+func (b Builder) oneMinus(x *graph.Value) *graph.Value { return b.Apply(graph.OpSub, b.Like(x, 1), x) }
+
+// zeroUnless returns x where cond holds.
+func (b Builder) zeroUnless(cond, x *graph.Value) *graph.Value {
+	return b.Elementwise(graph.OpSelect, cond, x, b.Scalar(x.DType, 0))
 }
 
-// LeakyRelu multiplies the negative elements of x by alpha.
-func (b Builder) LeakyRelu(x *graph.Value, alpha float64) *graph.Value {
-	return b.inFloat(x, func(x *graph.Value) *graph.Value { return b.PRelu(x, b.Scalar(x.DType, alpha)) })
+// replace returns x with a number wherever a condition holds.
+func (b Builder) replace(x, where *graph.Value, number float64) *graph.Value {
+	return b.Apply(graph.OpSelect, where, b.Like(x, number), x)
 }
 
-// Elu replaces the negative elements of x by alpha * (exp(x) - 1).
-func (b Builder) Elu(x *graph.Value, alpha float64) *graph.Value {
-	return b.inFloat(x, func(x *graph.Value) *graph.Value {
-		return b.Apply(graph.OpSelect, b.isNegative(x), b.Scale(b.Apply(graph.OpExpm1, x), alpha), x)
-	})
-}
-
-// HardSigmoid clamps alpha*x + beta between 0 and 1.
-func (b Builder) HardSigmoid(x *graph.Value, alpha, beta float64) *graph.Value {
-	return b.inFloat(x, func(x *graph.Value) *graph.Value {
-		return b.Clamp(b.WithNumber(graph.OpAdd, b.Scale(x, alpha), beta), 0, 1)
-	})
-}
-
-// HardSwish returns x * HardSigmoid(x, 1/6, 1/2).
-func (b Builder) HardSwish(x *graph.Value) *graph.Value {
-	return b.inFloat(x, func(x *graph.Value) *graph.Value {
-		return b.Apply(graph.OpMul, x, b.HardSigmoid(x, 1.0/6, 0.5))
-	})
-}
-
-// Softplus returns log(1 + exp(x)), in a form that does not overflow.
-func (b Builder) Softplus(x *graph.Value) *graph.Value {
-	return b.inFloat(x, func(x *graph.Value) *graph.Value {
-		small := b.Apply(graph.OpExp, b.Apply(graph.OpNeg, b.Apply(graph.OpAbs, x)))
-		return b.Apply(graph.OpAdd, b.Relu(x), b.Apply(graph.OpLog1p, small))
-	})
-}
-
-// Gelu returns x times the normal distribution function of x.
-func (b Builder) Gelu(x *graph.Value) *graph.Value {
-	return b.inFloat(x, func(x *graph.Value) *graph.Value {
-		return b.gate(x, b.Apply(graph.OpErf, b.Scale(x, 1/math.Sqrt2)))
-	})
-}
-
-// GeluTanh is the usual approximation of Gelu.
-func (b Builder) GeluTanh(x *graph.Value) *graph.Value {
-	return b.inFloat(x, func(x *graph.Value) *graph.Value {
-		cubic := b.Apply(graph.OpAdd, x, b.Scale(b.Apply(graph.OpMul, b.Square(x), x), 0.044715))
-		return b.gate(x, b.Apply(graph.OpTanh, b.Scale(cubic, math.Sqrt(2/math.Pi))))
-	})
-}
-
-// gate returns x * (1 + s) / 2.
-func (b Builder) gate(x, s *graph.Value) *graph.Value {
-	return b.Apply(graph.OpMul, b.Scale(x, 0.5), b.WithNumber(graph.OpAdd, s, 1))
+// nonZeroDivisor replaces 0 by infinity, so that finite numbers divided by it give 0.
+func (b Builder) nonZeroDivisor(x *graph.Value) *graph.Value {
+	return b.Apply(graph.OpSelect, b.WithNumber(graph.OpEq, x, 0), b.Like(x, math.Inf(1)), x)
 }

@@ -111,20 +111,6 @@ func (b Builder) softmaxOrZeros(x, sink *graph.Value) *graph.Value {
 	return b.withReduced(graph.OpMul, e, b.Reciprocal(b.WithNumber(graph.OpMax, sum, 1)), last)
 }
 
-// Shaped returns x, which must have the given sizes, with those sizes as its shape. Nil stays nil.
-func (b Builder) Shaped(x *graph.Value, name string, sizes ...dim.Expr) *graph.Value {
-	if x == nil {
-		return nil
-	}
-	if x.Rank() != len(sizes) {
-		b.Failf("%s must have shape %s, not %s", name, dim.Shape(sizes), x.Shape)
-	}
-	for axis, size := range sizes {
-		b.RequireEqual(x.Shape[axis], size, name, " must have shape ", dim.Shape(sizes), ", not ", x.Shape)
-	}
-	return b.AssumeShape(x, sizes)
-}
-
 // SplitHeads takes [batch, positions, heads*size] to [batch, heads, positions, size].
 func (b Builder) SplitHeads(x *graph.Value, heads int) *graph.Value {
 	if x.Rank() != 3 || heads < 1 || heads > dim.MaxSize {

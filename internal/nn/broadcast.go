@@ -5,11 +5,7 @@ import (
 
 	"github.com/eyrie-ml/eyrie/internal/dim"
 	"github.com/eyrie-ml/eyrie/internal/graph"
-	"github.com/eyrie-ml/eyrie/tensor"
 )
-
-// Builder adds the composites to a graph builder.
-type Builder struct{ *graph.Builder }
 
 // CommonShape returns the shape that NumPy's rule broadcasts shapes to. It is
 // for [Builder.BroadcastTo] to check that they fit it.
@@ -77,34 +73,11 @@ func (b Builder) Elementwise(op graph.Op, args ...*graph.Value) *graph.Value {
 	return b.Apply(op, b.Align(args...)...)
 }
 
-// Like returns a tensor of x's type that is c everywhere.
-func (b Builder) Like(x *graph.Value, c float64) *graph.Value {
-	return b.Fill(b.Scalar(x.DType, c), x.Shape)
-}
-
-// WithNumber applies op to x and a number.
-func (b Builder) WithNumber(op graph.Op, x *graph.Value, c float64) *graph.Value {
-	return b.Apply(op, x, b.Like(x, c))
-}
-
-// WithSize applies op to x and the value of a size.
-func (b Builder) WithSize(op graph.Op, x *graph.Value, size dim.Expr) *graph.Value {
-	return b.Apply(op, x, b.Fill(b.Size(x.DType, size), x.Shape))
-}
-
-// Widen converts f16 and bf16 to f32, and leaves other types alone.
-func (b Builder) Widen(x *graph.Value) *graph.Value {
-	if x.DType == tensor.F16 || x.DType == tensor.BF16 {
-		return b.Convert(x, tensor.F32)
+// ApplyFrom applies op to x and an operand that is converted to x's type and
+// broadcast with its first axis as the given one. A nil operand leaves x as it is.
+func (b Builder) ApplyFrom(op graph.Op, x, operand *graph.Value, axis int) *graph.Value {
+	if operand == nil {
+		return x
 	}
-	return x
-}
-
-// inFloat computes f in f32 or f64, whichever holds x, and converts back.
-func (b Builder) inFloat(x *graph.Value, f func(x *graph.Value) *graph.Value) *graph.Value {
-	wide := b.Widen(x)
-	if x.DType.IsInteger() {
-		wide = b.Convert(x, tensor.F64)
-	}
-	return b.Convert(f(wide), x.DType)
+	return b.Apply(op, x, b.BroadcastFrom(b.Convert(operand, x.DType), x.Shape, axis))
 }

@@ -78,34 +78,24 @@ var (
 	double = carrier{tensor.F64, tensor.I64, 52, 1023}
 )
 
-// withBits applies op to x and an integer.
-func (b Builder) withBits(op graph.Op, x *graph.Value, bits int64) *graph.Value {
-	return b.Apply(op, x, b.Fill(b.Integer(x.DType, bits), x.Shape))
-}
-
-// replace returns x with a number wherever a condition holds.
-func (b Builder) replace(x, where *graph.Value, number float64) *graph.Value {
-	return b.Apply(graph.OpSelect, where, b.Like(x, number), x)
-}
-
 // decodeFloat never computes with an f32 denormal, which some processors do slowly.
 func (b Builder) decodeFloat(code *graph.Value, f tensor.Format) *graph.Value {
-	magnitude := b.withBits(graph.OpAnd, code, ^int64(f.Sign))
-	moved := b.withBits(graph.OpShl, magnitude, int64(single.fraction-f.Fraction))
-	x := b.Bitcast(b.withBits(graph.OpAdd, moved, int64(single.bias-f.Bias)<<single.fraction), tensor.F32)
-	lowest := b.withBits(graph.OpLt, magnitude, 1<<f.Fraction)
+	magnitude := b.withInteger(graph.OpAnd, code, ^int64(f.Sign))
+	moved := b.withInteger(graph.OpShl, magnitude, int64(single.fraction-f.Fraction))
+	x := b.Bitcast(b.withInteger(graph.OpAdd, moved, int64(single.bias-f.Bias)<<single.fraction), tensor.F32)
+	lowest := b.withInteger(graph.OpLt, magnitude, 1<<f.Fraction)
 	if f.Sign == 0 {
 		x = b.replace(x, lowest, math.Ldexp(1, -f.Bias))
 	} else {
 		x = b.Apply(graph.OpSelect, lowest, b.Scale(b.Convert(magnitude, tensor.F32), math.Ldexp(1, 1-f.Bias-f.Fraction)), x)
 	}
 	if f.NaN == f.Sign {
-		x = b.replace(x, b.withBits(graph.OpEq, code, int64(f.NaN)), math.NaN())
+		x = b.replace(x, b.withInteger(graph.OpEq, code, int64(f.NaN)), math.NaN())
 	} else if f.NaN != 0 {
 		x = b.replace(x, b.above(magnitude, f.Largest), math.NaN())
 	}
 	if f.Infinity != 0 {
-		x = b.replace(x, b.withBits(graph.OpEq, magnitude, int64(f.Infinity)), math.Inf(1))
+		x = b.replace(x, b.withInteger(graph.OpEq, magnitude, int64(f.Infinity)), math.Inf(1))
 	}
 	return b.Apply(graph.OpSelect, b.Apply(graph.OpEq, code, magnitude), x, b.Apply(graph.OpNeg, x))
 }
@@ -126,9 +116,9 @@ func (b Builder) encodeFloat(x *graph.Value, f tensor.Format, r Rounding) *graph
 		return b.encodePower(x, c, f, r)
 	}
 	size, dropped := b.Apply(graph.OpAbs, x), int64(c.fraction-f.Fraction)
-	bits := b.withBits(graph.OpSub, b.Bitcast(size, c.integer), int64(c.bias-f.Bias)<<c.fraction)
-	odd := b.withBits(graph.OpAnd, b.withBits(graph.OpShr, bits, dropped), 1)
-	normal := b.withBits(graph.OpShr, b.Apply(graph.OpAdd, b.withBits(graph.OpAdd, bits, 1<<(dropped-1)-1), odd), dropped)
+	bits := b.withInteger(graph.OpSub, b.Bitcast(size, c.integer), int64(c.bias-f.Bias)<<c.fraction)
+	odd := b.withInteger(graph.OpAnd, b.withInteger(graph.OpShr, bits, dropped), 1)
+	normal := b.withInteger(graph.OpShr, b.Apply(graph.OpAdd, b.withInteger(graph.OpAdd, bits, 1<<(dropped-1)-1), odd), dropped)
 	denormal := b.Convert(b.Apply(graph.OpRound, b.Scale(size, math.Ldexp(1, f.Bias-1+f.Fraction))), c.integer)
 	code := b.Apply(graph.OpSelect, b.WithNumber(graph.OpLt, size, math.Ldexp(1, 1-f.Bias)), denormal, normal)
 	overflow := f.Overflow()
@@ -141,7 +131,7 @@ func (b Builder) encodeFloat(x *graph.Value, f tensor.Format, r Rounding) *graph
 		negative = b.Apply(graph.OpAnd, negative, b.above(code, 0))
 	}
 	code = b.replace(code, b.IsNaN(x), float64(cmp.Or(f.NaN, f.Sign)))
-	return b.Apply(graph.OpSelect, negative, b.withBits(graph.OpOr, code, int64(f.Sign)), code)
+	return b.Apply(graph.OpSelect, negative, b.withInteger(graph.OpOr, code, int64(f.Sign)), code)
 }
 
 // encodePower ignores the sign, and takes what is too small to the smallest power.
@@ -151,11 +141,11 @@ func (b Builder) encodePower(x *graph.Value, c carrier, f tensor.Format, r Round
 	tiny := b.WithNumber(graph.OpLt, size, 1)
 	bits := b.Bitcast(b.Apply(graph.OpSelect, tiny, b.Scale(size, 2), size), c.integer)
 	carry := [...]int64{NearestPower: 1 << (c.fraction - 1), PowerAbove: 1<<c.fraction - 1, PowerBelow: 0}[r.Power]
-	code := b.withBits(graph.OpShr, b.withBits(graph.OpAdd, bits, carry), int64(c.fraction))
-	code = b.withBits(graph.OpSub, b.Apply(graph.OpSub, code, b.Convert(tiny, c.integer)), int64(c.bias-f.Bias))
+	code := b.withInteger(graph.OpShr, b.withInteger(graph.OpAdd, bits, carry), int64(c.fraction))
+	code = b.withInteger(graph.OpSub, b.Apply(graph.OpSub, code, b.Convert(tiny, c.integer)), int64(c.bias-f.Bias))
 	overflow := f.NaN
 	if r.Saturate {
 		overflow = f.Largest
 	}
-	return b.replace(b.withBits(graph.OpMin, code, int64(overflow)), b.IsNaN(x), float64(f.NaN))
+	return b.replace(b.withInteger(graph.OpMin, code, int64(overflow)), b.IsNaN(x), float64(f.NaN))
 }

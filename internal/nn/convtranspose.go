@@ -48,7 +48,7 @@ func (b Builder) ConvTranspose(x, filters, bias *graph.Value, spreads []Spread, 
 	b.RequireEqual(dim.Mod(filters.Shape[0], dim.Const(groups)), dim.Const(0), message...)
 	channels := filters.Shape[1].Times(int64(groups))
 	if bias != nil {
-		bias = b.requireShape("the bias", bias, dim.Shape{channels})
+		bias = b.Shaped(bias, "the bias", channels)
 	}
 	axes := make([]polyphase, len(spreads))
 	for i, s := range spreads {
@@ -68,7 +68,7 @@ func (b Builder) ConvTranspose(x, filters, bias *graph.Value, spreads []Spread, 
 	for i, p := range axes {
 		y = b.interleave(y, 1+i, p)
 	}
-	return b.Convert(b.ApplyFrom(graph.OpAdd, b.channelsFirst(y), late, 1), x.DType)
+	return b.Convert(b.ApplyFrom(graph.OpAdd, b.ChannelsFirst(y), late, 1), x.DType)
 }
 
 // phasePatches returns [N, C, (window, tap)...], with as many taps as any phase has.

@@ -23,7 +23,7 @@ func (b Builder) Adagrad(s Descent, squares *graph.Value, slowing, epsilon float
 func (b Builder) Adam(s Descent, mean, squares *graph.Value, alpha, beta, epsilon float64) (x, nextMean, nextSquares *graph.Value) {
 	mean = b.Blend(mean, b.decayedGradient(s), alpha)
 	squares = b.Blend(squares, b.Square(b.decayedGradient(s)), beta)
-	bias := func(rate float64) *graph.Value { return b.oneLess(b.Pow(b.Scalar(tensor.F64, rate), s.Step)) }
+	bias := func(rate float64) *graph.Value { return b.oneMinus(b.Pow(b.Scalar(tensor.F64, rate), s.Step)) }
 	factor := b.afterFirstStep(s, b.Apply(graph.OpDiv, b.Apply(graph.OpSqrt, bias(beta)), bias(alpha)))
 	return b.descend(s, factor, b.overRoot(mean, squares, epsilon)), mean, squares
 }

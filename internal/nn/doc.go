@@ -6,5 +6,8 @@
 // Composites and sums over f16 and bf16 compute in f32. Operands that do not
 // fit together unwind to the nearest [graph.Catch].
 //
+// Start with builder.go, broadcast.go and shape.go, whose helpers all the rest
+// use. Each other file is one family of operators.
+//
 // Imports: tensor, internal/dim, internal/graph.
 package nn

@@ -79,7 +79,7 @@ func (t transform) of(x *graph.Value, n dim.Expr, parts int, bins dim.Expr) *gra
 		// Nothing here is folded, so f64 adds little time, and it keeps short transforms as exact as one product.
 		y = t.Convert(t.chirped(t.Convert(x, tensor.F64), n, t.dynamicRadices(n)), x.DType)
 	} else if radices, ok := factorise(length); ok {
-		y = t.staged(t.zeroExtend(x, last, n), radices)
+		y = t.staged(t.ZeroExtend(x, last, n), radices)
 	} else {
 		radices, _ = factorise(1 << bits.Len64(uint64(2*length-2)))
 		y = t.chirped(x, n, radices)
@@ -110,12 +110,6 @@ func (t transform) dynamicRadices(n dim.Expr) dim.Shape {
 	root := t.Apply(graph.OpSqrt, t.Apply(graph.OpSqrt, t.Size(tensor.F64, n.Times(2))))
 	radix := t.Measure(t.Relu(t.Convert(t.Apply(graph.OpCeil, root), tensor.I64)))[0]
 	return slices.Repeat(dim.Shape{dim.Min(radix, dim.Const(1<<(32/dynamicStages)))}, dynamicStages)
-}
-
-func (b Builder) zeroExtend(x *graph.Value, axis int, size dim.Expr) *graph.Value {
-	low, high := make([]dim.Expr, x.Rank()), make([]dim.Expr, x.Rank())
-	high[axis] = size.Sub(x.Shape[axis])
-	return b.Pad(x, b.Scalar(x.DType, 0), low, high)
 }
 
 // phasors returns the real and imaginary parts of exp(sign * 2πi * steps/period).
@@ -168,7 +162,7 @@ func (t transform) chirped(x *graph.Value, n dim.Expr, radices dim.Shape) *graph
 		return t.timesComplex(t.SliceAxis(v, last, zero, count), t.SliceAxis(re, 1, zero, count), t.SliceAxis(im, 1, zero, count))
 	}
 	response := t.WithSize(graph.OpDiv, t.staged(t.Concat(0, re, t.Apply(graph.OpNeg, im)), radices), m)
-	y := t.staged(t.zeroExtend(chirp(t.zeroExtend(x, last-1, dim.Const(2)), x.Shape[last]), last, m), radices)
+	y := t.staged(t.ZeroExtend(chirp(t.ZeroExtend(x, last-1, dim.Const(2)), x.Shape[last]), last, m), radices)
 	y = t.timesComplex(y, t.SliceAxis(response, 0, zero, one), t.SliceAxis(response, 0, one, one))
 	return chirp(t.opposite().staged(y, radices), n)
 }

@@ -82,20 +82,6 @@ func (b Builder) indicesOfTuples(x, indices *graph.Value, batch int) []*graph.Va
 	return append(all, b.iotas(shape, last, len(shape))...)
 }
 
-// iotas returns the index along each of a run of axes.
-func (b Builder) iotas(shape dim.Shape, from, to int) []*graph.Value {
-	var all []*graph.Value
-	for axis := from; axis < to; axis++ {
-		all = append(all, b.Iota(graph.Type{DType: tensor.I64, Shape: shape}, axis))
-	}
-	return all
-}
-
-// Count returns the vector 0, 1, ..., length-1.
-func (b Builder) Count(dtype tensor.DType, length dim.Expr) *graph.Value {
-	return b.Iota(graph.Type{DType: dtype, Shape: dim.Shape{length}}, 0)
-}
-
 // Triangle zeroes what lies below, or else above, a diagonal of the last two
 // axes. The diagonal is an i64 scalar, with 0 the main one and 1 the next above.
 func (b Builder) Triangle(x, diagonal *graph.Value, upper bool) *graph.Value {
@@ -108,4 +94,37 @@ func (b Builder) Triangle(x, diagonal *graph.Value, upper bool) *graph.Value {
 		low, high = high, low
 	}
 	return b.Apply(graph.OpSelect, b.Apply(graph.OpLe, low, high), x, b.Like(x, 0))
+}
+
+// Within returns the integers x as i64, and fails the call with the given rule if one lies outside
+// a range. It is a look-up in a table of that range, so the host need not read x back.
+func (b Builder) Within(x *graph.Value, least, most dim.Expr, rule string) *graph.Value {
+	if !x.DType.IsInteger() {
+		b.Failf("%s, and be integers, not %s", rule, x.DType)
+	}
+	place := b.WithSize(graph.OpSub, b.Convert(x, tensor.I64), least)
+	count := most.Sub(least).Plus(1)
+	// A negative index would count from the end.
+	place = b.Apply(graph.OpSelect, b.WithNumber(graph.OpLt, place, 0), b.WithSize(graph.OpSub, place, count), place)
+	allowed := b.WithSize(graph.OpAdd, b.Count(tensor.I64, count), least)
+	defer func(loc graph.Loc) { b.Loc = loc }(b.Loc)
+	b.Loc.Node += ", where " + rule
+	return b.Gather(allowed, place)
+}
+
+// WrapNegative adds size to the indices that are negative.
+func (b Builder) WrapNegative(indices, size *graph.Value) *graph.Value {
+	return b.Apply(graph.OpSelect, b.isNegative(indices), b.Elementwise(graph.OpAdd, indices, size), indices)
+}
+
+// TakeOrZero is Take where an index that is out of range gives zeros.
+func (b Builder) TakeOrZero(x, indices *graph.Value, axis int) *graph.Value {
+	if !indices.DType.IsSigned() {
+		b.Failf("indices are %s, not signed integers", indices.DType)
+	}
+	indices = b.Convert(indices, tensor.I64)
+	size := x.Shape[axis]
+	inside := b.WithSize(graph.OpMax, b.WithSize(graph.OpMin, indices, size.Plus(-1)), size.Times(-1))
+	taken := b.Take(x, inside, axis)
+	return b.Apply(graph.OpSelect, b.BroadcastFrom(b.Apply(graph.OpEq, indices, inside), taken.Shape, axis), taken, b.Like(taken, 0))
 }

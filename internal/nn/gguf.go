@@ -64,7 +64,7 @@ func (k blocks) field(offset, length int) *graph.Value {
 
 func (k blocks) half(offset int) *graph.Value {
 	low, high := k.Convert(k.field(offset, 1), tensor.U16), k.Convert(k.field(offset+1, 1), tensor.U16)
-	bits := k.Apply(graph.OpOr, low, k.withBits(graph.OpShl, high, 8))
+	bits := k.Apply(graph.OpOr, low, k.withInteger(graph.OpShl, high, 8))
 	return k.BroadcastTo(k.Convert(k.Bitcast(bits, tensor.F16), tensor.F32), k.shape())
 }
 
@@ -76,11 +76,11 @@ func (k blocks) nibbles(offset int) *graph.Value {
 // fiveBits come as the top bit of each, and then nibbles.
 func (k blocks) fiveBits(offset int) *graph.Value {
 	top := k.Unpack(k.field(offset, ggufBlock/8), 1, dim.Const(ggufBlock))
-	return k.Apply(graph.OpOr, k.Convert(k.nibbles(offset+ggufBlock/8), tensor.I32), k.withBits(graph.OpShl, k.Convert(top, tensor.I32), 4))
+	return k.Apply(graph.OpOr, k.Convert(k.nibbles(offset+ggufBlock/8), tensor.I32), k.withInteger(graph.OpShl, k.Convert(top, tensor.I32), 4))
 }
 
 func (k blocks) scaled(codes *graph.Value, zero int64) *graph.Value {
-	return k.Apply(graph.OpMul, k.Convert(k.withBits(graph.OpSub, k.Convert(codes, tensor.I32), zero), tensor.F32), k.half(0))
+	return k.Apply(graph.OpMul, k.Convert(k.withInteger(graph.OpSub, k.Convert(codes, tensor.I32), zero), tensor.F32), k.half(0))
 }
 
 func (k blocks) affine(codes *graph.Value) *graph.Value {
@@ -90,8 +90,8 @@ func (k blocks) affine(codes *graph.Value) *graph.Value {
 // microscaled takes a scale of 255 as the next power of two, where f8e8m0 has its NaN, and has no -0.
 func (k blocks) microscaled() *graph.Value {
 	exponent := k.field(0, 1)
-	lower := k.decode(k.Bitcast(k.withBits(graph.OpSub, exponent, 1), tensor.F8E8M0))
-	halfScale := k.replace(lower, k.withBits(graph.OpEq, exponent, 0), 0x1p-128)
+	lower := k.decode(k.Bitcast(k.withInteger(graph.OpSub, exponent, 1), tensor.F8E8M0))
+	halfScale := k.replace(lower, k.withInteger(graph.OpEq, exponent, 0), 0x1p-128)
 	doubled := k.WithNumber(graph.OpAdd, k.Scale(k.decode(k.Bitcast(k.nibbles(1), tensor.F4E2M1)), 2), 0)
 	return k.Elementwise(graph.OpMul, doubled, halfScale)
 }
@@ -99,8 +99,8 @@ func (k blocks) microscaled() *graph.Value {
 // twoBitSuper has a scale and an offset of 4 bits for each 16 codes. Each 32 bytes of those come as four planes.
 func (k blocks) twoBitSuper() *graph.Value {
 	factors := k.AssumeShape(k.repeatAlong(k.field(0, 16), 2, 16), k.shape())
-	scale := k.Apply(graph.OpMul, k.half(80), k.Convert(k.withBits(graph.OpAnd, factors, 15), tensor.F32))
-	offset := k.Apply(graph.OpMul, k.half(82), k.Convert(k.withBits(graph.OpShr, factors, 4), tensor.F32))
+	scale := k.Apply(graph.OpMul, k.half(80), k.Convert(k.withInteger(graph.OpAnd, factors, 15), tensor.F32))
+	offset := k.Apply(graph.OpMul, k.half(82), k.Convert(k.withInteger(graph.OpShr, factors, 4), tensor.F32))
 	planes := k.Fields(k.AssumeShape(k.field(16, 64), dim.Shape{k.shape()[0], dim.Const(2), dim.Const(32)}), 2, 2)
 	return k.Apply(graph.OpSub, k.Apply(graph.OpMul, scale, k.Convert(k.AssumeShape(planes, k.shape()), tensor.F32)), offset)
 }

@@ -64,11 +64,6 @@ func (b Builder) between(x *graph.Value, low float64, high dim.Expr) *graph.Valu
 	return b.Apply(graph.OpAnd, b.Apply(graph.OpLe, b.Like(x, low), x), b.WithSize(graph.OpLe, x, high))
 }
 
-// zeroUnless returns x where cond holds.
-func (b Builder) zeroUnless(cond, x *graph.Value) *graph.Value {
-	return b.Elementwise(graph.OpSelect, cond, x, b.Scalar(x.DType, 0))
-}
-
 // withinAxis takes the weight from a neighbour that lies outside an axis.
 func (b Builder) withinAxis(n neighbour, size dim.Expr) neighbour {
 	return neighbour{n.index, b.zeroUnless(b.between(n.index, 0, size.Plus(-1)), n.weight)}

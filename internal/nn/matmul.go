@@ -45,3 +45,14 @@ func (b Builder) matrixOperand(x *graph.Value, batch dim.Shape, order []int) *gr
 	x = b.Squeeze(b.Transpose(x, slices.Concat(dropped, order)), graph.AxisRange(0, len(dropped)))
 	return b.BroadcastTo(x, slices.Concat(batch, x.Shape[len(batch):]))
 }
+
+// GroupedMatMul multiplies each row of x [rows, K] by those of the weights [count, K, N] that its row of
+// groups [rows, picks] names, and adds their biases [count, N], unless nil. It gives [rows, picks, N].
+func (b Builder) GroupedMatMul(x, weights, bias, groups *graph.Value) *graph.Value {
+	rows := b.Broadcast(b.Widen(x), dim.Shape{x.Shape[0], groups.Shape[1], x.Shape[1]}, []int{0, 2})
+	y := b.Dot(rows, b.Widen(b.Take(weights, groups, 0)), 2, 1)
+	if bias != nil {
+		y = b.ApplyFrom(graph.OpAdd, y, b.Take(bias, groups, 0), 0)
+	}
+	return b.Convert(y, x.DType)
+}

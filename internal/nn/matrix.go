@@ -20,12 +20,6 @@ func (b Builder) OneHot(indices *graph.Value, axis int, size dim.Expr) *graph.Va
 	return b.withReduced(graph.OpEq, b.Iota(graph.Type{DType: tensor.I64, Shape: shape}, axis), indices, []int{axis})
 }
 
-// flatPositions returns each element's place in row-major order, as i64.
-func (b Builder) flatPositions(shape dim.Shape) *graph.Value {
-	b.CheckType(graph.Type{DType: tensor.I64, Shape: shape})
-	return b.AssumeShape(b.Count(tensor.I64, shape.Count()), shape)
-}
-
 // Determinant returns that of the matrices in the last two axes, by Gaussian elimination with partial pivoting.
 func (b Builder) Determinant(x *graph.Value) *graph.Value {
 	if x.Rank() < 2 {

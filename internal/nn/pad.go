@@ -134,3 +134,10 @@ func (b Builder) borderIndex(size, low, high dim.Expr, border Border) *graph.Val
 	index = b.FloorMod(index, period)
 	return b.Apply(graph.OpMin, index, b.Elementwise(graph.OpSub, period, index))
 }
+
+// ZeroExtend adds zeros until an axis has a size, which is not less than it has.
+func (b Builder) ZeroExtend(x *graph.Value, axis int, size dim.Expr) *graph.Value {
+	low, high := make([]dim.Expr, x.Rank()), make([]dim.Expr, x.Rank())
+	high[axis] = size.Sub(x.Shape[axis])
+	return b.Pad(x, b.Scalar(x.DType, 0), low, high)
+}

@@ -97,15 +97,3 @@ func (b Builder) QuantizationFor(x *graph.Value) Quantization {
 	scale := b.Apply(graph.OpSelect, b.WithNumber(graph.OpEq, width, 0), b.Like(width, 1), b.WithNumber(graph.OpDiv, width, math.MaxUint8))
 	return Quantization{Scale: scale, Zero: b.Quantize(b.Apply(graph.OpNeg, low), Quantization{Scale: scale}, tensor.U8)}
 }
-
-// TakeOrZero is Take where an index that is out of range gives zeros.
-func (b Builder) TakeOrZero(x, indices *graph.Value, axis int) *graph.Value {
-	if !indices.DType.IsSigned() {
-		b.Failf("indices are %s, not signed integers", indices.DType)
-	}
-	indices = b.Convert(indices, tensor.I64)
-	size := x.Shape[axis]
-	inside := b.WithSize(graph.OpMax, b.WithSize(graph.OpMin, indices, size.Plus(-1)), size.Times(-1))
-	taken := b.Take(x, inside, axis)
-	return b.Apply(graph.OpSelect, b.BroadcastFrom(b.Apply(graph.OpEq, indices, inside), taken.Shape, axis), taken, b.Like(taken, 0))
-}

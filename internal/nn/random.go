@@ -69,7 +69,7 @@ func (b Builder) fractions(key RandomKey, t graph.Type) (pair [2]*graph.Value) {
 func (b Builder) Uniform(key RandomKey, t graph.Type, low, high float64) *graph.Value {
 	fraction := b.fractions(key, t)[0]
 	// Unlike high - low, neither term can overflow.
-	y := b.Convert(b.Apply(graph.OpAdd, b.Scale(b.oneLess(fraction), low), b.Scale(fraction, high)), t.DType)
+	y := b.Convert(b.Apply(graph.OpAdd, b.Scale(b.oneMinus(fraction), low), b.Scale(fraction, high)), t.DType)
 	inside := b.Apply(graph.OpEq, b.WithNumber(graph.OpLt, y, high), b.Apply(graph.OpLt, b.Like(y, low), y))
 	return b.Apply(graph.OpSelect, inside, y, b.Like(y, low)) // rounding may have reached an end
 }
@@ -77,7 +77,7 @@ func (b Builder) Uniform(key RandomKey, t graph.Type, low, high float64) *graph.
 // Normal draws floats from a normal distribution, by the method of Box and Muller.
 func (b Builder) Normal(key RandomKey, t graph.Type, mean, deviation float64) *graph.Value {
 	pair := b.fractions(key, t)
-	radius := b.Apply(graph.OpSqrt, b.Scale(b.Apply(graph.OpLog, b.oneLess(pair[0])), -2))
+	radius := b.Apply(graph.OpSqrt, b.Scale(b.Apply(graph.OpLog, b.oneMinus(pair[0])), -2))
 	standard := b.Apply(graph.OpMul, radius, b.Apply(graph.OpCos, b.Scale(pair[1], 2*math.Pi)))
 	return b.Convert(b.WithNumber(graph.OpAdd, b.Scale(standard, deviation), mean), t.DType)
 }
@@ -107,7 +107,7 @@ func (b Builder) Dropout(key RandomKey, x, ratio *graph.Value) (y, kept *graph.V
 	ratio = b.Widen(ratio)
 	kept = b.Apply(graph.OpNot, b.Bernoulli(key, b.Fill(ratio, x.Shape)))
 	return b.inFloat(x, func(x *graph.Value) *graph.Value {
-		scaled := b.ApplyFrom(graph.OpDiv, x, b.oneLess(b.Convert(ratio, x.DType)), 0)
+		scaled := b.ApplyFrom(graph.OpDiv, x, b.oneMinus(b.Convert(ratio, x.DType)), 0)
 		return b.Apply(graph.OpSelect, kept, scaled, b.Like(x, 0))
 	}), kept
 }

@@ -1,9 +1,6 @@
 package nn
 
 import (
-	"slices"
-
-	"github.com/eyrie-ml/eyrie/internal/dim"
 	"github.com/eyrie-ml/eyrie/internal/graph"
 	"github.com/eyrie-ml/eyrie/tensor"
 )
@@ -40,22 +37,6 @@ func (b Builder) Recur(cell Cell, inputs, lengths *graph.Value, initial []*graph
 		return b.Reverse(stacked[0], 0), last
 	}
 	return stacked[0], last
-}
-
-// EqualParts cuts an axis of x, whose size count must divide.
-func (b Builder) EqualParts(x *graph.Value, axis, count int) []*graph.Value {
-	size := dim.Div(x.Shape[axis], dim.Const(count))
-	b.RequireEqual(size.Times(int64(count)), x.Shape[axis], "cannot cut axis ", axis, " of ", x.Shape, " into ", count, " equal parts")
-	return b.Parts(x, axis, slices.Repeat([]dim.Expr{size}, count)...)
-}
-
-// Parts cuts pieces of the given sizes from the start of an axis.
-func (b Builder) Parts(x *graph.Value, axis int, sizes ...dim.Expr) []*graph.Value {
-	parts, start := make([]*graph.Value, len(sizes)), dim.Const(0)
-	for i, size := range sizes {
-		parts[i], start = b.SliceAxis(x, axis, start, size), start.Add(size)
-	}
-	return parts
 }
 
 // addProduct returns sum + state * weights.

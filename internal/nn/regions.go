@@ -25,7 +25,7 @@ func (b Builder) checkRegions(x *graph.Value, r Regions) Regions {
 		b.Failf("out of range: %d by %d bins", r.Bins[0], r.Bins[1])
 	}
 	b.requireSamples(x, []int{2, 3}, r.Images.Shape[0])
-	boxes := b.requireShape("the boxes", r.Boxes, dim.Shape{r.Images.Shape[0], dim.Const(4)})
+	boxes := b.Shaped(r.Boxes, "the boxes", r.Images.Shape[0], dim.Const(4))
 	return Regions{Boxes: b.Scale(b.Widen(boxes), r.Scale), Images: r.Images, Scale: 1, Bins: r.Bins}
 }
 
@@ -33,13 +33,13 @@ func (b Builder) checkRegions(x *graph.Value, r Regions) Regions {
 func (b Builder) eachRegion(x *graph.Value, r Regions, pool func(x *graph.Value, r Regions) *graph.Value) *graph.Value {
 	count := r.Images.Shape[0]
 	// A view would be taken anew in each step. This is stored, once, with its channels last.
-	images := b.WithNumber(graph.OpMul, b.channelsLast(x), 1)
+	images := b.WithNumber(graph.OpMul, b.ChannelsLast(x), 1)
 	_, pooled := b.Loop(b.Size(tensor.I64, count), nil, nil, func(i *graph.Value, _ []*graph.Value) graph.Step {
 		one := r
 		one.Boxes, one.Images = b.Take(r.Boxes, b.Unsqueeze(i, []int{0}), 0), b.Take(r.Images, b.Unsqueeze(i, []int{0}), 0)
-		return graph.Step{Stacked: []*graph.Value{b.channelsLast(pool(b.channelsFirst(images), one))}}
+		return graph.Step{Stacked: []*graph.Value{b.ChannelsLast(pool(b.ChannelsFirst(images), one))}}
 	})
-	return b.channelsFirst(b.AssumeShape(pooled[0], slices.Concat(dim.Shape{count}, dim.Fixed(r.Bins[:]...), x.Shape[1:2])))
+	return b.ChannelsFirst(b.AssumeShape(pooled[0], slices.Concat(dim.Shape{count}, dim.Fixed(r.Bins[:]...), x.Shape[1:2])))
 }
 
 // boxSides returns the columns [R, 1] in which boxes start and end, down (0) or across (1).
@@ -62,7 +62,7 @@ func (b Builder) measureLargest(counts [2]*graph.Value, limits dim.Shape) []dim.
 func (b Builder) binSamples(x *graph.Value, r Regions, samples []dim.Expr) blend {
 	shape := slices.Concat(r.Images.Shape, dim.Fixed(r.Bins[:]...), samples, x.Shape[1:2])
 	return blend{
-		data: b.channelsLast(x), first: 1,
+		data: b.ChannelsLast(x), first: 1,
 		index: []*graph.Value{b.BroadcastFrom(r.Images, shape, 0), nil, nil, b.iotas(shape, 5, 6)[0]},
 		spread: func(direction int, v *graph.Value) *graph.Value {
 			return b.Broadcast(v, shape, []int{0, 1 + direction, 3 + direction})
@@ -75,7 +75,7 @@ func (b Builder) poolSamples(op graph.Op, s blend, samples *graph.Value, used [2
 	for direction, v := range used {
 		samples = b.Elementwise(graph.OpSelect, s.spread(direction, v), samples, b.Identity(op, samples.DType))
 	}
-	return b.channelsFirst(b.Fold(op, samples, []int{3, 4}))
+	return b.ChannelsFirst(b.Fold(op, samples, []int{3, 4}))
 }
 
 // RegionSampling says how [Builder.RoiAlign] pools a bin.

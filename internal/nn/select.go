@@ -8,11 +8,6 @@ import (
 	"github.com/eyrie-ml/eyrie/tensor"
 )
 
-// Flat returns the elements of x as a vector.
-func (b Builder) Flat(x *graph.Value) *graph.Value {
-	return b.AssumeShape(x, dim.Shape{x.Shape.Count()})
-}
-
 // truePositions returns where a mask is true, as i64 positions in row-major order.
 func (b Builder) truePositions(mask *graph.Value) *graph.Value {
 	mask = b.Flat(mask)

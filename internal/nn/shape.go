@@ -124,3 +124,59 @@ func (b Builder) SliceClamped(x *graph.Value, axes []int, spans []Span) *graph.V
 	}
 	return b.Slice(x, starts, sizes, steps)
 }
+
+// Shaped returns x, which must have the given sizes, with those sizes as its shape. Nil stays nil.
+func (b Builder) Shaped(x *graph.Value, name string, sizes ...dim.Expr) *graph.Value {
+	if x == nil {
+		return nil
+	}
+	if x.Rank() != len(sizes) {
+		b.Failf("%s must have shape %s, not %s", name, dim.Shape(sizes), x.Shape)
+	}
+	for axis, size := range sizes {
+		b.RequireEqual(x.Shape[axis], size, name, " must have shape ", dim.Shape(sizes), ", not ", x.Shape)
+	}
+	return b.AssumeShape(x, sizes)
+}
+
+// Flat returns the elements of x as a vector.
+func (b Builder) Flat(x *graph.Value) *graph.Value {
+	return b.AssumeShape(x, dim.Shape{x.Shape.Count()})
+}
+
+// EqualParts cuts an axis of x, whose size count must divide.
+func (b Builder) EqualParts(x *graph.Value, axis, count int) []*graph.Value {
+	size := dim.Div(x.Shape[axis], dim.Const(count))
+	b.RequireEqual(size.Times(int64(count)), x.Shape[axis], "cannot cut axis ", axis, " of ", x.Shape, " into ", count, " equal parts")
+	return b.Parts(x, axis, slices.Repeat([]dim.Expr{size}, count)...)
+}
+
+// Parts cuts pieces of the given sizes from the start of an axis.
+func (b Builder) Parts(x *graph.Value, axis int, sizes ...dim.Expr) []*graph.Value {
+	parts, start := make([]*graph.Value, len(sizes)), dim.Const(0)
+	for i, size := range sizes {
+		parts[i], start = b.SliceAxis(x, axis, start, size), start.Add(size)
+	}
+	return parts
+}
+
+func (b Builder) splitAxis(x *graph.Value, axis, parts int) *graph.Value {
+	split := dim.Shape{dim.Const(parts), dim.Div(x.Shape[axis], dim.Const(parts))}
+	return b.AssumeShape(x, slices.Concat(x.Shape[:axis], split, x.Shape[axis+1:]))
+}
+
+// repeatAlong adds an axis along which x repeats.
+func (b Builder) repeatAlong(x *graph.Value, axis, count int) *graph.Value {
+	shape := slices.Insert(slices.Clone(x.Shape), axis, dim.Const(count))
+	return b.Broadcast(x, shape, graph.OtherAxes(len(shape), []int{axis}))
+}
+
+// ChannelsLast moves axis 1 to the end.
+func (b Builder) ChannelsLast(x *graph.Value) *graph.Value {
+	return b.Transpose(x, append(graph.OtherAxes(x.Rank(), []int{1}), 1))
+}
+
+// ChannelsFirst undoes ChannelsLast.
+func (b Builder) ChannelsFirst(x *graph.Value) *graph.Value {
+	return b.Transpose(x, graph.Invert(append(graph.OtherAxes(x.Rank(), []int{1}), 1)))
+}

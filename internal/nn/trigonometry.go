@@ -17,8 +17,8 @@ func (b Builder) Tan(x *graph.Value) *graph.Value {
 func (b Builder) Asin(x *graph.Value) *graph.Value {
 	return b.inFloat(x, func(x *graph.Value) *graph.Value {
 		// The square of the cosine is 1 - x², which cancels near 1 unless it is factored.
-		direct := b.oneLess(b.Square(x))
-		factored := b.Apply(graph.OpMul, b.oneLess(x), b.WithNumber(graph.OpAdd, x, 1))
+		direct := b.oneMinus(b.Square(x))
+		factored := b.Apply(graph.OpMul, b.oneMinus(x), b.WithNumber(graph.OpAdd, x, 1))
 		square := b.Apply(graph.OpSelect, b.WithNumber(graph.OpLt, direct, 0.5), factored, direct)
 		return b.Apply(graph.OpAtan, b.Apply(graph.OpDiv, x, b.Apply(graph.OpSqrt, square)))
 	})
@@ -27,7 +27,7 @@ func (b Builder) Asin(x *graph.Value) *graph.Value {
 // Acos returns the inverse cosine.
 func (b Builder) Acos(x *graph.Value) *graph.Value {
 	return b.inFloat(x, func(x *graph.Value) *graph.Value {
-		ratio := b.Apply(graph.OpDiv, b.oneLess(x), b.WithNumber(graph.OpAdd, x, 1))
+		ratio := b.Apply(graph.OpDiv, b.oneMinus(x), b.WithNumber(graph.OpAdd, x, 1))
 		return b.Scale(b.Apply(graph.OpAtan, b.Apply(graph.OpSqrt, ratio)), 2)
 	})
 }
@@ -87,7 +87,7 @@ func (b Builder) logOfAboutTwice(a, rest *graph.Value) *graph.Value {
 // Atanh returns the inverse hyperbolic tangent.
 func (b Builder) Atanh(x *graph.Value) *graph.Value {
 	return b.odd(x, func(a *graph.Value) *graph.Value {
-		return b.Scale(b.Apply(graph.OpLog1p, b.Scale(b.Apply(graph.OpDiv, a, b.oneLess(a)), 2)), 0.5)
+		return b.Scale(b.Apply(graph.OpLog1p, b.Scale(b.Apply(graph.OpDiv, a, b.oneMinus(a)), 2)), 0.5)
 	})
 }
 
@@ -97,5 +97,3 @@ func (b Builder) odd(x *graph.Value, f func(magnitude *graph.Value) *graph.Value
 		return b.Apply(graph.OpMul, f(b.Apply(graph.OpAbs, x)), b.Sign(x))
 	})
 }
-
-func (b Builder) oneLess(x *graph.Value) *graph.Value { return b.Apply(graph.OpSub, b.Like(x, 1), x) }

@@ -31,17 +31,6 @@ func (b Builder) checkWarp(x *graph.Value) (spatial int) {
 	return spatial
 }
 
-// requireShape returns v with the shape that it must have.
-func (b Builder) requireShape(what string, v *graph.Value, shape dim.Shape) *graph.Value {
-	if v.Rank() != len(shape) {
-		b.Failf("%s must have shape %s, not %s", what, shape, v.Shape)
-	}
-	for axis, size := range shape {
-		b.RequireEqual(v.Shape[axis], size, what, " must have shape ", shape, ", not ", v.Shape)
-	}
-	return b.AssumeShape(v, shape)
-}
-
 // GridSample reads [N, C, spatial...] at the points of a grid [N, points..., coordinates],
 // and gives [N, C, points...]. The first coordinate is that along the last axis. -1 and 1
 // are the image's edges or, with corners, the middles of its first and last elements.
@@ -51,7 +40,7 @@ func (b Builder) GridSample(x, grid *graph.Value, f Filter, surround Surround, c
 		b.Failf("%s is not a grid for %s", grid.Type, x.Type)
 	}
 	points := grid.Shape[1 : 1+spatial]
-	grid = b.requireShape("the grid", b.Widen(grid), slices.Concat(x.Shape[:1], points, dim.Fixed(spatial)))
+	grid = b.Shaped(b.Widen(grid), "the grid", slices.Concat(x.Shape[:1], points, dim.Fixed(spatial))...)
 	shape := slices.Concat(x.Shape[:2], points)
 	b.CheckType(graph.Type{DType: x.DType, Shape: shape})
 	b.requireSamples(x, graph.AxisRange(2, x.Rank()), shape.Count())
@@ -107,7 +96,7 @@ func (b Builder) gridNeighbours(coordinate *graph.Value, size dim.Expr, f Filter
 // image of the given spatial sizes, and gives a grid for [Builder.GridSample].
 func (b Builder) AffineGrid(matrices *graph.Value, batch dim.Expr, sizes dim.Shape, corners bool) *graph.Value {
 	spatial := len(sizes)
-	matrices = b.requireShape("the matrices", matrices, dim.Shape{batch, dim.Const(spatial), dim.Const(spatial + 1)})
+	matrices = b.Shaped(matrices, "the matrices", batch, dim.Const(spatial), dim.Const(spatial+1))
 	shape := slices.Concat(dim.Shape{batch}, sizes, dim.Fixed(spatial))
 	return b.inFloat(matrices, func(matrices *graph.Value) *graph.Value {
 		column := func(i int) *graph.Value {
@@ -156,8 +145,8 @@ func (b Builder) DeformConv(x, filters, bias *graph.Value, windows []Window, gro
 	if bias != nil {
 		bias = b.Widen(bias)
 	}
-	y := b.Conv(b.channelsFirst(images), b.Widen(filters), bias, whole, groups)
-	return b.Convert(b.channelsFirst(b.AssumeShape(y, slices.Concat(x.Shape[:1], counts, y.Shape[1:2]))), x.DType)
+	y := b.Conv(b.ChannelsFirst(images), b.Widen(filters), bias, whole, groups)
+	return b.Convert(b.ChannelsFirst(b.AssumeShape(y, slices.Concat(x.Shape[:1], counts, y.Shape[1:2]))), x.DType)
 }
 
 // deformedPatches returns [N, windows..., taps..., groups of offsets, channels of a group].
@@ -167,12 +156,12 @@ func (b Builder) deformedPatches(x *graph.Value, placed []placement, counts, tap
 	b.CheckType(graph.Type{DType: x.DType, Shape: points})
 	// perPoint takes one of the several numbers that an operand has for each point.
 	perPoint := func(what string, v *graph.Value, numbers, which int) *graph.Value {
-		v = b.requireShape(what, v, slices.Concat(dim.Shape{x.Shape[0], taps.Count().Times(int64(d.Groups * numbers))}, counts))
+		v = b.Shaped(v, what, slices.Concat(dim.Shape{x.Shape[0], taps.Count().Times(int64(d.Groups * numbers))}, counts)...)
 		v = b.AssumeShape(v, slices.Concat(x.Shape[:1], dim.Fixed(d.Groups), taps, dim.Fixed(numbers), counts))
 		order := slices.Concat([]int{0}, graph.AxisRange(2+spatial, len(points)), graph.AxisRange(2, 2+spatial), []int{1})
 		return b.Convert(b.Transpose(b.takeOne(v, dim.Const(which), 2+spatial), order), x.DType)
 	}
-	data := b.splitAxis(b.channelsLast(x), x.Rank()-1, d.Groups)
+	data := b.splitAxis(b.ChannelsLast(x), x.Rank()-1, d.Groups)
 	shape := append(slices.Clone(points), data.Shape[x.Rank()])
 	b.requireSamples(x, graph.AxisRange(2, x.Rank()), counts.Count())
 	s := blend{data: data, first: 1, spread: func(_ int, v *graph.Value) *graph.Value { return b.BroadcastFrom(v, shape, 0) }}
@@ -193,14 +182,4 @@ func (b Builder) deformedPatches(x *graph.Value, placed []placement, counts, tap
 		return patches
 	}
 	return b.ApplyFrom(graph.OpMul, patches, perPoint("the mask", d.Mask, 1, 0), 0)
-}
-
-// channelsLast moves axis 1 to the end.
-func (b Builder) channelsLast(x *graph.Value) *graph.Value {
-	return b.Transpose(x, append(graph.OtherAxes(x.Rank(), []int{1}), 1))
-}
-
-// channelsFirst undoes channelsLast.
-func (b Builder) channelsFirst(x *graph.Value) *graph.Value {
-	return b.Transpose(x, graph.Invert(append(graph.OtherAxes(x.Rank(), []int{1}), 1)))
 }

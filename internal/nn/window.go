@@ -143,11 +143,6 @@ func (b Builder) Conv(x, filters, bias *graph.Value, windows []Window, groups in
 	return b.Convert(b.ApplyFrom(graph.OpAdd, y, bias, 1), x.DType)
 }
 
-func (b Builder) splitAxis(x *graph.Value, axis, parts int) *graph.Value {
-	split := dim.Shape{dim.Const(parts), dim.Div(x.Shape[axis], dim.Const(parts))}
-	return b.AssumeShape(x, slices.Concat(x.Shape[:axis], split, x.Shape[axis+1:]))
-}
-
 // convolveGroups takes [N, G, C, spatial...] and [G, OC, C, taps...] to
 // [N, G, OC, spatial...], where the axis G may be absent.
 func (b Builder) convolveGroups(x, filters *graph.Value, placed []placement) *graph.Value {

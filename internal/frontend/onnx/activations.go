@@ -67,7 +67,7 @@ func gatedBy(activation func(n *node) *graph.Value) operator {
 	return operator{2, func(n *node) *graph.Value {
 		gate := n.floatInput()
 		n.inputs[0] = n.Widen(gate)
-		linear := n.Widen(n.Conform(n.in(1), gate.Shape, "input 2"))
+		linear := n.Widen(n.Shaped(n.in(1), "input 2", gate.Shape...))
 		return n.Convert(n.Apply(graph.OpMul, activation(n), linear), gate.DType)
 	}}
 }

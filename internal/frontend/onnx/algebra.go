@@ -18,20 +18,12 @@ var algebraOperators = table{
 	"OneHot":  {3, oneHot},
 }
 
-// dtypeOr returns the element type that the attribute "dtype" names.
-func dtypeOr(n *node, otherwise tensor.DType) tensor.DType {
-	if a := n.attribute("dtype", kindInt); a != nil {
-		return n.elementType(a.integer)
-	}
-	return otherwise
-}
-
 func eyeLike(n *node) *graph.Value {
 	x := n.in(0)
 	if x.Rank() != 2 {
 		n.Failf("%s is not a matrix", x.Type)
 	}
-	return n.Convert(n.Eye(x.Shape[0], x.Shape[1], int64(n.integer("k", 0))), dtypeOr(n, x.DType))
+	return n.Convert(n.Eye(x.Shape[0], x.Shape[1], int64(n.integer("k", 0))), n.typeAttribute("dtype", x.DType))
 }
 
 func oneHot(n *node) *graph.Value {
@@ -40,7 +32,7 @@ func oneHot(n *node) *graph.Value {
 		indices = n.WrapNegative(indices, n.Size(tensor.I64, depth))
 	}
 	hot := n.OneHot(indices, n.axis(n.integer("axis", -1), indices.Rank()+1), depth)
-	values := n.Conform(n.in(2), dim.Fixed(2), "the values")
+	values := n.Shaped(n.in(2), "the values", dim.Fixed(2)...)
 	value := func(i int64) *graph.Value { return n.Take(values, n.Integer(tensor.I64, i), 0) }
 	return n.Elementwise(graph.OpSelect, hot, value(1), value(0))
 }

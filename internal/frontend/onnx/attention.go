@@ -258,10 +258,5 @@ func groupedMatMul(n *node) *graph.Value {
 		weights = n.Transpose(weights, []int{0, 2, 1})
 	}
 	groups = n.Shaped(groups, "group_indices", x.Shape[0], groups.Shape[1])
-	rows := n.Broadcast(n.Widen(x), dim.Shape{x.Shape[0], groups.Shape[1], x.Shape[1]}, []int{0, 2})
-	y := n.Dot(rows, n.Widen(n.Take(weights, groups, 0)), 2, 1)
-	if bias := n.Shaped(n.optional(3), "bias", weights.Shape[0], weights.Shape[2]); bias != nil {
-		y = n.ApplyFrom(graph.OpAdd, y, n.Take(bias, groups, 0), 0)
-	}
-	return n.Convert(y, x.DType)
+	return n.GroupedMatMul(x, weights, n.Shaped(n.optional(3), "bias", weights.Shape[0], weights.Shape[2]), groups)
 }

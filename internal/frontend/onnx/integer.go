@@ -151,24 +151,23 @@ func qLinearSoftmax(n *node, x *graph.Value) *graph.Value {
 	return n.Softmax(x, axes)
 }
 
-// channelsFirst applies a pool to x, whose channels come last if an attribute says so.
-func (n *node) channelsFirst(x *graph.Value, pool func(x *graph.Value, spatial []int) *graph.Value) *graph.Value {
+// pooled applies a pool to x, whose channels come last if an attribute says so.
+func (n *node) pooled(x *graph.Value, pool func(x *graph.Value, spatial []int) *graph.Value) *graph.Value {
 	spatial := spatialAxes(n)
 	if !n.flag("channels_last") {
 		return pool(x, spatial)
 	}
-	order := append([]int{0, x.Rank() - 1}, graph.AxisRange(1, x.Rank()-1)...)
-	return n.Transpose(pool(n.Transpose(x, order), spatial), graph.Invert(order))
+	return n.ChannelsLast(pool(n.ChannelsFirst(x), spatial))
 }
 
 func qLinearAveragePool(n *node, x *graph.Value) *graph.Value {
-	return n.channelsFirst(x, func(x *graph.Value, _ []int) *graph.Value {
+	return n.pooled(x, func(x *graph.Value, _ []int) *graph.Value {
 		return n.AveragePool(x, poolWindows(n), n.flag("count_include_pad"))
 	})
 }
 
 func qLinearGlobalAveragePool(n *node, x *graph.Value) *graph.Value {
-	return n.channelsFirst(x, func(x *graph.Value, spatial []int) *graph.Value { return n.Unsqueeze(n.Mean(x, spatial), spatial) })
+	return n.pooled(x, func(x *graph.Value, spatial []int) *graph.Value { return n.Unsqueeze(n.Mean(x, spatial), spatial) })
 }
 
 func qLinearConcat(n *node) *graph.Value {

@@ -206,7 +206,7 @@ func groupedLengths(n *node, batch, past, keys dim.Expr) *graph.Value {
 	n.RequireEqual(total, keys, "total_sequence_length is ", total, ", but the past and new keys number ", keys,
 		": a cache with spare room is not supported")
 	least := keys.Plus(-1).Mul(dim.Min(past, dim.Const(1)))
-	last := n.within(n.Reshape(n.in(5), dim.Shape{batch}), least, keys.Plus(-1),
+	last := n.Within(n.Reshape(n.in(5), dim.Shape{batch}), least, keys.Plus(-1),
 		"seqlens_k must be total_sequence_length - 1 (or less, if there is no past: padding in a cache is not supported)")
 	return n.WithNumber(graph.OpAdd, last, 1)
 }

@@ -16,7 +16,7 @@ var microsoftLayerOperators = table{
 	"com.microsoft.BiasAdd":                          {3, sum},
 	"com.microsoft.BiasGelu":                         afterBias(nn.Builder.Gelu),
 	"com.microsoft.BiasSoftmax":                      {2, biasSoftmax},
-	"com.microsoft.BiasSplitGelu":                    afterBias(splitGelu),
+	"com.microsoft.BiasSplitGelu":                    afterBias(nn.Builder.SplitGelu),
 	"com.microsoft.EmbedLayerNormalization":          {9, embedLayerNorm},
 	"com.microsoft.FastGelu":                         afterBias(nn.Builder.GeluTanh),
 	"com.microsoft.FusedConv":                        {4, fusedConv},
@@ -34,14 +34,6 @@ func afterBias(f unaryFunc) operator {
 	return operator{2, func(n *node) *graph.Value {
 		return n.Convert(f(n.Builder, trailing(n, graph.OpAdd, n.Widen(n.floatInput()), n.optional(1))), n.in(0).DType)
 	}}
-}
-
-func splitGelu(b nn.Builder, x *graph.Value) *graph.Value {
-	if x.Rank() == 0 {
-		b.Failf("cannot split a scalar")
-	}
-	halves := b.EqualParts(x, x.Rank()-1, 2)
-	return b.Apply(graph.OpMul, halves[0], b.Gelu(halves[1]))
 }
 
 func quickGelu(n *node) *graph.Value { return n.Swish(n.floatInput(), n.float("alpha", 1.702)) }

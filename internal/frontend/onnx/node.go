@@ -94,7 +94,7 @@ func (n *node) isKnown(i int) bool {
 func (n *node) fixLength(i, length int) {
 	if v := n.optional(i); v != nil && v.Rank() == 1 {
 		if _, fixed := v.Shape.Ints(); !fixed {
-			n.inputs[i] = n.Conform(v, dim.Fixed(length), "the list")
+			n.inputs[i] = n.Shaped(v, "the list", dim.Fixed(length)...)
 		}
 	}
 }

@@ -110,7 +110,7 @@ func matMulNBits(n *node) *graph.Value {
 	blocks := dim.Shape{columns, dim.CeilDiv(terms, block)}
 	padded, last := blocks[1].Mul(block), x.Rank()-1
 	n.RequireEqual(x.Shape[last], terms, "cannot multiply ", x.Shape, " by weights with ", terms, " rows")
-	wide := n.PadLast(n.Widen(n.AssumeShape(x, append(slices.Clone(x.Shape[:last]), terms))), padded)
+	wide := n.ZeroExtend(n.Widen(n.AssumeShape(x, append(slices.Clone(x.Shape[:last]), terms))), last, padded)
 
 	q := nn.Quantization{Scale: n.Reshape(n.in(2), blocks), Axis: 1, Block: int(block.Guess())}
 	if zero := n.optional(3); zero != nil && zero.DType.IsFloat() {

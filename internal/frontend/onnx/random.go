@@ -67,11 +67,11 @@ func floatSeeded(n *node) nn.RandomKey {
 
 func declaredType(n *node) graph.Type {
 	n.required("shape", kindInts)
-	return graph.Type{DType: dtypeOr(n, tensor.F32), Shape: dim.Fixed(n.ints("shape", nil)...)}
+	return graph.Type{DType: n.typeAttribute("dtype", tensor.F32), Shape: dim.Fixed(n.ints("shape", nil)...)}
 }
 
 func inputType(n *node) graph.Type {
-	return graph.Type{DType: dtypeOr(n, n.in(0).DType), Shape: n.in(0).Shape}
+	return graph.Type{DType: n.typeAttribute("dtype", n.in(0).DType), Shape: n.in(0).Shape}
 }
 
 func normal(n *node, t graph.Type) *graph.Value {
@@ -88,7 +88,7 @@ func bernoulli(n *node) *graph.Value {
 
 func multinomial(n *node) *graph.Value {
 	classes := n.Categorical(floatSeeded(n), n.floatInput(), dim.Const(n.integer("sample_size", 1)))
-	return n.Convert(classes, dtypeOr(n, tensor.I32))
+	return n.Convert(classes, n.typeAttribute("dtype", tensor.I32))
 }
 
 func dropout(n *node) *graph.Value {

@@ -169,7 +169,7 @@ func padMoving(n *node, axes axisList, apply func(x *graph.Value, low, high []di
 		low[axis], high[axis], shape[axis] = lows[axis], highs[axis], totals[axis]
 		x = apply(x, low, high)
 		if _, fixed := lows[axis].Add(highs[axis]).Const(); !fixed {
-			x = n.Conform(x, shape, "the padded tensor")
+			x = n.Shaped(x, "the padded tensor", shape...)
 		}
 	}
 	return x

@@ -128,7 +128,7 @@ func (r *recurrentLayer) lengths() *graph.Value {
 	if known, ok := lengths.Ints(); ok && !slices.ContainsFunc(known, func(e dim.Expr) bool { return !e.Equal(steps) }) {
 		return nil
 	}
-	return r.within(lengths, dim.Const(0), steps, "sequence_lens must lie between 0 and the length of X")
+	return r.Within(lengths, dim.Const(0), steps, "sequence_lens must lie between 0 and the length of X")
 }
 
 // run takes the cell of each direction and the bias of its inputs, and gives the node's results.
@@ -193,20 +193,4 @@ func (r *recurrentLayer) lstmCell(d int, weights *graph.Value) nn.Cell {
 		Gate: r.clipped(3 * d), Candidate: r.clipped(3*d + 1), Output: r.activations[3*d+2],
 		Coupled: r.flag("input_forget"),
 	})
-}
-
-// within returns the integers x as i64, and fails the call with the given rule if one lies outside
-// a range. It is a look-up in a table of that range, so the host need not read x back.
-func (n *node) within(x *graph.Value, least, most dim.Expr, rule string) *graph.Value {
-	if !x.DType.IsInteger() {
-		n.Failf("%s, and be integers, not %s", rule, x.DType)
-	}
-	place := n.WithSize(graph.OpSub, n.Convert(x, tensor.I64), least)
-	count := most.Sub(least).Plus(1)
-	// A negative index would count from the end.
-	place = n.Apply(graph.OpSelect, n.WithNumber(graph.OpLt, place, 0), n.WithSize(graph.OpSub, place, count), place)
-	allowed := n.WithSize(graph.OpAdd, n.Count(tensor.I64, count), least)
-	defer func(loc graph.Loc) { n.Loc = loc }(n.Loc)
-	n.Loc.Node += ", where " + rule
-	return n.Gather(allowed, place)
 }

@@ -16,14 +16,8 @@ func (b Builder) Fields(x *graph.Value, width, axis int) *graph.Value {
 	if width == x.DType.Bits() {
 		return x
 	}
-	shifts := b.withBits(graph.OpMul, b.Iota(x.Type, axis), int64(width))
-	return b.withBits(graph.OpAnd, b.Apply(graph.OpShr, x, shifts), 1<<width-1)
-}
-
-// repeatAlong adds an axis along which x repeats.
-func (b Builder) repeatAlong(x *graph.Value, axis, count int) *graph.Value {
-	shape := slices.Insert(slices.Clone(x.Shape), axis, dim.Const(count))
-	return b.Broadcast(x, shape, graph.OtherAxes(len(shape), []int{axis}))
+	shifts := b.withInteger(graph.OpMul, b.Iota(x.Type, axis), int64(width))
+	return b.withInteger(graph.OpAnd, b.Apply(graph.OpShr, x, shifts), 1<<width-1)
 }
 
 // Unpack returns the first count fields along the last axis of an unsigned tensor.
@@ -82,7 +76,7 @@ func (b Builder) UnpackCodes(x *graph.Value, p Packing, count dim.Expr) *graph.V
 		return b.Convert(b.Unpack(x, width, count), tensor.U8)
 	}
 	numbers := b.repeatAlong(b.fromDigits(b.Unpack(x, 1, length), 2, width), last+1, p.Group)
-	digits := b.withBits(graph.OpRem, b.Elementwise(graph.OpDiv, numbers, b.powers(p.Radix, p.Group)), int64(p.Radix))
+	digits := b.withInteger(graph.OpRem, b.Elementwise(graph.OpDiv, numbers, b.powers(p.Radix, p.Group)), int64(p.Radix))
 	return b.joinLastAxes(b.Convert(digits, tensor.U8), count)
 }
 
@@ -90,18 +84,9 @@ func (b Builder) UnpackCodes(x *graph.Value, p Packing, count dim.Expr) *graph.V
 func (b Builder) fromDigits(x *graph.Value, radix, group int) *graph.Value {
 	last := x.Rank() - 1
 	groups := dim.CeilDiv(x.Shape[last], dim.Const(group))
-	x = b.PadLast(x, groups.Times(int64(group)))
+	x = b.ZeroExtend(x, last, groups.Times(int64(group)))
 	x = b.AssumeShape(x, append(slices.Clone(x.Shape[:last]), groups, dim.Const(group)))
 	return b.ReduceWith(graph.OpAdd, b.Elementwise(graph.OpMul, b.Convert(x, tensor.U64), b.powers(radix, group)), []int{last + 1})
-}
-
-// PadLast adds zeros until the last axis has a size, which is not less than it has.
-func (b Builder) PadLast(x *graph.Value, size dim.Expr) *graph.Value {
-	shape := append(slices.Clone(x.Shape[:x.Rank()-1]), size)
-	if shape.Equal(x.Shape) {
-		return x
-	}
-	return b.Emit(graph.OpPad, graph.Attrs{Shape: shape, Offsets: make([]dim.Expr, x.Rank())}, x, b.Scalar(x.DType, 0))[0]
 }
 
 func (b Builder) powers(radix, count int) *graph.Value {
@@ -110,12 +95,4 @@ func (b Builder) powers(radix, count int) *graph.Value {
 		powers = append(powers, powers[len(powers)-1]*uint64(radix))
 	}
 	return vectorOf(b, powers)
-}
-
-func vectorOf[T tensor.Element](b Builder, elements []T) *graph.Value {
-	t, err := tensor.FromSlice(elements, len(elements))
-	if err != nil {
-		b.Failf("%w", err)
-	}
-	return b.Constant(t)
 }

@@ -103,11 +103,6 @@ func (b Builder) SliceMoving(x *graph.Value, axes []int, starts, ends, steps *gr
 	return b.Gather(x, index...)
 }
 
-// WrapNegative adds size to the indices that are negative.
-func (b Builder) WrapNegative(indices, size *graph.Value) *graph.Value {
-	return b.Apply(graph.OpSelect, b.isNegative(indices), b.Elementwise(graph.OpAdd, indices, size), indices)
-}
-
 func (b Builder) element(vector *graph.Value, i int) *graph.Value {
 	return b.takeOne(vector, dim.Const(i), 0)
 }

@@ -6,13 +6,6 @@ import (
 	"github.com/eyrie-ml/eyrie/internal/graph"
 )
 
-// SoftmaxOfNonZero is a softmax that leaves out the scores which are zero, or nearly so.
-func (b Builder) SoftmaxOfNonZero(x *graph.Value, axes []int) *graph.Value {
-	const nearly = 1e-7
-	absent := b.WithNumber(graph.OpLe, b.Apply(graph.OpAbs, x), nearly)
-	return b.Softmax(b.Apply(graph.OpSelect, absent, b.Like(x, math.Inf(-1)), x), axes)
-}
-
 // RoughProbit inverts the normal distribution by Winitzki's formula for the inverse
 // of erf, to about 2 parts in 1000.
 func (b Builder) RoughProbit(p *graph.Value) *graph.Value {
@@ -23,8 +16,6 @@ func (b Builder) RoughProbit(p *graph.Value) *graph.Value {
 	root := b.Apply(graph.OpSqrt, b.Apply(graph.OpSub, b.Square(v), b.Scale(log, 1/a)))
 	return b.Apply(graph.OpMul, b.Sign(x), b.Apply(graph.OpSqrt, b.Scale(b.Relu(b.Apply(graph.OpSub, root, v)), 2)))
 }
-
-func (b Builder) oneMinus(x *graph.Value) *graph.Value { return b.Apply(graph.OpSub, b.Like(x, 1), x) }
 
 // WithComplement puts 1 - p before a column of probabilities.
 func (b Builder) WithComplement(p *graph.Value) *graph.Value { return b.Concat(1, b.oneMinus(p), p) }

@@ -46,22 +46,6 @@ func (b Builder) keysOf(x *graph.Value) *graph.Value {
 	return b.Apply(graph.OpSelect, b.IsNaN(x), b.Fill(b.Integer(key.DType, nanKey(x.DType)), x.Shape), key)
 }
 
-// ListOf returns a constant vector of some numbers, each converted to dtype.
-func ListOf[T int | int32 | int64 | float32 | float64](b Builder, dtype tensor.DType, numbers []T) *graph.Value {
-	t, err := tensor.New(dtype, len(numbers))
-	if err != nil {
-		b.Failf("%w", err)
-	}
-	for i, x := range numbers {
-		if dtype.IsFloat() {
-			t.SetFloat(i, float64(x))
-		} else {
-			t.SetInt(i, int64(x))
-		}
-	}
-	return b.Constant(t)
-}
-
 // Locate returns the last position in a list of each element of x, as i32, or else
 // the list's length. Both hold floats, of which NaN matches NaN, or both integers.
 func (b Builder) Locate(x *graph.Value, list *tensor.Tensor) *graph.Value {
