@@ -24,14 +24,6 @@ func (n *node) linearQuantization() nn.Quantization {
 	return q
 }
 
-// typeAttribute returns an element type, for which 0 is the same as none.
-func (n *node) typeAttribute(name string, otherwise tensor.DType) tensor.DType {
-	if code := n.integer(name, 0); code != 0 {
-		return n.elementType(int64(code))
-	}
-	return otherwise
-}
-
 func dequantizeLinear(n *node) *graph.Value {
 	x, q := n.in(0), n.linearQuantization()
 	to := n.typeAttribute("output_dtype", q.Scale.DType)

@@ -9,6 +9,21 @@ import (
 	"github.com/eyrie-ml/eyrie/tensor"
 )
 
+var rearrangeOperators = table{
+	"Concat":         {many, concat},
+	"Expand":         {2, expand},
+	"Gather":         gather(nn.Builder.Take),
+	"GatherElements": gather(nn.Builder.TakeAlong),
+	"GatherND":       {2, gatherND},
+	"Identity":       givingItem(1, identity),
+	"Pad":            {4, pad},
+	"Slice":          {5, slice},
+	"Split":          {2, split},
+	"Tile":           {2, tile},
+	"Transpose":      {1, transpose},
+	"Trilu":          {2, trilu},
+}
+
 func identity(n *node) item { return n.item(0) }
 
 func expand(n *node) *graph.Value { return n.Expand(n.in(0), n.counts(1)) }

@@ -1,8 +1,6 @@
 package onnx
 
-const logits = "3x2xf32=-1 -2 -3 -inf -5 -6"
-
-var statisticCases = []nodeCase{
+var normCases = []nodeCase{
 	{"BatchNormalization", 15, attrs{"training_mode": 1, "epsilon": 0.0, "momentum": 0.75},
 		"2x1xf32=2 6; 1xf32=3; 1xf32=10; 1xf32=8; 1xf32=12", "2x1xf32=7 13; 1xf32=7; 1xf32=10"},
 	{"BatchNormalization", 9, attrs{"epsilon": 0.0, "momentum": 0.5},
@@ -13,17 +11,10 @@ var statisticCases = []nodeCase{
 	{"LpNormalization", 22, attrs{"p": 1, "axis": 0}, "2x1xf32=1 -3", "2x1xf32=.25 -.75"},
 	{"MeanVarianceNormalization", 13, nil, "2x2x1x1xf32=40000 5 40002 5", "2x2x1x1xf32=-1 0 1 0"},
 	{"MeanVarianceNormalization", 29, attrs{"axes": []int{}, "epsilon": 2.0}, "2xf32=0 4", "2xf32=-.5 .5"},
-	{"NegativeLogLikelihoodLoss", 13, nil, logits + "; 3xi64=1 0 0", "f32=3.33333"},
-	{"NegativeLogLikelihoodLoss", 13, attrs{"ignore_index": 1, "reduction": "none"}, logits + "; 3xi32=0 1 0", "3xf32=1 0 5"},
-	{"NegativeLogLikelihoodLoss", 13, attrs{"ignore_index": 99}, logits + "; 3xi64=0 99 1; 2xf32=1 3", "f32=4.75"},
-	{"SoftmaxCrossEntropyLoss", 13, attrs{"reduction": "sum"}, "1x2x2xf32=0 1000 0 1001; 1x2xi64=0 1",
-		"f32=1.00641; 1x2x2xf32=-.69315 -1.3133 -.69315 -.31326"},
 }
 
-var statisticFaults = []nodeCase{
+var normFaults = []nodeCase{
 	{"GroupNormalization", 21, attrs{"num_groups": 2}, "1x3xf32=0; 3xf32=1; 3xf32=0", "into 2 groups"},
 	{"GroupNormalization", 21, attrs{"num_groups": 0}, "1x3xf32=0; 3xf32=1; 3xf32=0", "into 0 groups"},
 	{"LpNormalization", 22, attrs{"p": 3}, "2xf32=1", "p cannot be 3"},
-	{"NegativeLogLikelihoodLoss", 13, nil, logits + "; 3xi64=2", "out of range"},
-	{"NegativeLogLikelihoodLoss", 13, nil, logits + "; 2xi64=0", "the targets must have shape"},
 }

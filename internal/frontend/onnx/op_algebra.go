@@ -1,6 +1,7 @@
 package onnx
 
 import (
+	"math"
 	"regexp"
 	"slices"
 	"strings"
@@ -15,6 +16,8 @@ var algebraOperators = table{
 	"Det":     floatUnary(nn.Builder.Determinant),
 	"Einsum":  {many, einsum},
 	"EyeLike": {1, eyeLike},
+	"Gemm":    {3, gemm},
+	"MatMul":  dyadic(nn.Builder.MatMul),
 	"OneHot":  {3, oneHot},
 }
 
@@ -83,4 +86,27 @@ func loneLetters(text string) (letters string) {
 		}
 	}
 	return letters
+}
+
+func gemm(n *node) *graph.Value {
+	if n.in(1).Rank() != 2 || n.in(0).Rank() != 2 && n.opset < 29 {
+		n.Failf("%s and %s are not both matrices", n.in(0).Type, n.in(1).Type)
+	}
+	matrix := func(i int, transposed string) *graph.Value {
+		if rank := n.in(i).Rank(); n.flag(transposed) && rank >= 2 {
+			return n.Transpose(n.in(i), append(graph.AxisRange(0, rank-2), rank-1, rank-2))
+		}
+		return n.in(i)
+	}
+	product := n.MatMul(matrix(0, "transA"), matrix(1, "transB"))
+	alpha, beta := n.float("alpha", 1), n.float("beta", 1)
+	widen := n.Widen
+	if product.DType.IsInteger() && (alpha != math.Trunc(alpha) || beta != math.Trunc(beta)) {
+		widen = func(x *graph.Value) *graph.Value { return n.Convert(x, tensor.F64) }
+	}
+	y := n.Scale(widen(product), alpha)
+	if c := n.optional(2); c != nil && beta != 0 {
+		y = n.Apply(graph.OpAdd, y, n.BroadcastTo(n.Scale(widen(c), beta), y.Shape))
+	}
+	return n.Convert(y, product.DType)
 }

@@ -9,6 +9,14 @@ import (
 	"github.com/eyrie-ml/eyrie/tensor"
 )
 
+var sourceOperators = table{
+	"Constant":        {0, constant},
+	"ConstantOfShape": {1, constantOfShape},
+	"Range":           {3, numberRange},
+	"Shape":           {1, shapeOf},
+	"Size":            {1, sizeOf},
+}
+
 func constant(n *node) *graph.Value {
 	if len(n.proto.attributes) != 1 {
 		n.Failf("Constant takes one attribute, not %d", len(n.proto.attributes))

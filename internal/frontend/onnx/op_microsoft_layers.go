@@ -183,7 +183,7 @@ func microsoftGroupNorm(n *node) *graph.Value {
 		order = graph.AxisRange(0, x.Rank())
 	}
 	y := n.Transpose(x, graph.Invert(order))
-	y = n.AssumeShape(n.StandardizeGroups(y, headCount(n, "groups"), epsilon(n)), y.Shape)
+	y = n.AssumeShape(n.StandardizeGroups(y, int(n.extent("groups", 1).Guess()), epsilon(n)), y.Shape)
 	y = n.ApplyFrom(graph.OpAdd, n.ApplyFrom(graph.OpMul, y, n.in(1), 1), n.in(2), 1)
 	if n.required("activation", kindInt).integer != 0 {
 		y = n.Swish(y, 1)

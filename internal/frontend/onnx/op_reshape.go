@@ -8,6 +8,13 @@ import (
 	"github.com/eyrie-ml/eyrie/tensor"
 )
 
+var reshapeOperators = table{
+	"Flatten":   {1, flatten},
+	"Reshape":   {2, reshape},
+	"Squeeze":   {2, squeeze},
+	"Unsqueeze": {2, unsqueeze},
+}
+
 func reshape(n *node) *graph.Value {
 	x, shape, copies := n.in(0), n.sizes(1), !n.flag("allowzero")
 	known, chosen := n.isKnown(1), choosesCode(n.in(1), map[*graph.Value]bool{})

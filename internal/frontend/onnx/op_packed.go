@@ -88,15 +88,6 @@ func (n *node) packedZero(i, bits int, shape dim.Shape) *graph.Value {
 	return n.Unpack(n.Reshape(n.bytes(i), bytes), bits, shape[last])
 }
 
-// extent returns a required attribute that is a size.
-func (n *node) extent(name string, least int64) dim.Expr {
-	size := n.required(name, kindInt).integer
-	if size < least || size > dim.MaxSize {
-		n.Failf("attribute %q cannot be %d", name, size)
-	}
-	return dim.Const(size)
-}
-
 func matMulNBits(n *node) *graph.Value {
 	n.ignore("accuracy_level") // the least that is asked for
 	if n.optional(4) != nil || n.flag("weight_prepacked") {

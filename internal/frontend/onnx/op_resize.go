@@ -84,18 +84,6 @@ func interpolations(prefix string) map[string]nn.Interpolation {
 	return map[string]nn.Interpolation{"nearest": nn.Nearest, prefix + "linear": nn.Linear, prefix + "cubic": nn.Cubic}
 }
 
-// vectorOf returns a vector that must have count elements.
-func vectorOf(n *node, v *graph.Value, name string, count int) *graph.Value {
-	n.RequireEqual(v.Shape.Count(), dim.Const(count), name, " must have ", count, " elements, not ", v.Shape.Count())
-	return n.AssumeShape(v, dim.Fixed(count))
-}
-
-// sizeList returns an input that holds a known number of sizes.
-func sizeList(n *node, i int, name string, count int) []dim.Expr {
-	n.inputs[i] = vectorOf(n, n.in(i), name, count)
-	return n.sizes(i)
-}
-
 // doubleAt returns an element of a vector as a scalar, which is a constant if the vector is.
 func doubleAt(n *node, v *graph.Value, i int) *graph.Value {
 	if c := v.From(graph.OpConstant); c != nil {

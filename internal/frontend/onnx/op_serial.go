@@ -34,11 +34,6 @@ func scatterMerge(n *node) nn.Merge {
 	})
 }
 
-// axisAttribute returns an axis of the first input.
-func axisAttribute(n *node, name string, otherwise int) int {
-	return n.axis(n.integer(name, otherwise), n.in(0).Rank())
-}
-
 func scatterElements(n *node) *graph.Value {
 	return n.ScatterAlong(n.in(0), n.in(1), n.in(2), axisAttribute(n, "axis", 0), scatterMerge(n))
 }

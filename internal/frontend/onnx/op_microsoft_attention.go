@@ -18,24 +18,6 @@ var microsoftAttentionOperators = table{
 	"com.microsoft.RotaryEmbedding":      {4, microsoftRotary},
 }
 
-// refuseInputs refuses a node that has any of the inputs from first on, for each of which there is a name.
-func refuseInputs(n *node, first int, names ...string) {
-	for i, name := range names {
-		if n.optional(first+i) != nil {
-			n.check(unsupported("the input %s", name))
-		}
-	}
-}
-
-// refuseFlags refuses a node that sets any of the attributes.
-func refuseFlags(n *node, names ...string) {
-	for _, name := range names {
-		if n.flag(name) {
-			n.check(unsupported("attribute %q", name))
-		}
-	}
-}
-
 func projectingAttention(n *node) *graph.Value {
 	refuseFlags(n, "past_present_share_buffer", "do_rotary")
 	refuseInputs(n, 6, "past_sequence_length")

@@ -16,9 +16,6 @@ var signalOperators = table{
 	"STFT":            {4, stft},
 }
 
-// oneSize returns an input that is one integer.
-func oneSize(n *node, i int, name string) dim.Expr { return sizeList(n, i, name, 1)[0] }
-
 func dft(n *node) *graph.Value {
 	x, f := n.floatInput(), nn.Fourier{Inverse: n.flag("inverse"), OneSided: n.flag("onesided")}
 	axis := dim.Const(-2)

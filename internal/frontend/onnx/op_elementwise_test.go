@@ -9,7 +9,7 @@ import (
 	"github.com/eyrie-ml/eyrie/tensor"
 )
 
-var pointwiseCases = []nodeCase{
+var elementwiseCases = []nodeCase{
 	{"Acos", 7, nil, "4xf32=-1 .5 1 2", "4xf32=3.14159 1.04720 0 nan"},
 	{"Acosh", 9, nil, "4xf32=1 2 1e30 -1e30", "4xf32=0 1.31696 69.7707 nan"},
 	{"Asin", 7, nil, "3xf32=-1 .5 2", "3xf32=-1.57080 .52360 nan"},
@@ -45,7 +45,7 @@ var pointwiseCases = []nodeCase{
 	{"Add", 6, nil, "2xf32=1 2; 2xf32=3 4", "2xf32=4 6"},
 }
 
-var pointwiseFaults = []nodeCase{
+var elementwiseFaults = []nodeCase{
 	{"BitCast", 26, attrs{"to": tensor.I64}, "f32=1", "cannot read f32 as i64"},
 	{"BitShift", 11, nil, "u8=1; u8=1", `"direction" cannot be ""`},
 	{"SwiGLU", 28, nil, "2xf32=1; 1xf32=1", "input 2 must have shape"},

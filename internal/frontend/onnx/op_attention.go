@@ -19,14 +19,7 @@ var attentionOperators = table{
 	"ai.onnx.preview.FlexAttention": {3, flexAttention},
 }
 
-// headCount reads an attribute that must be given.
-func headCount(n *node, name string) int {
-	count := n.required(name, kindInt).integer
-	if count < 1 || count > dim.MaxSize {
-		n.Failf("%s cannot be %d", name, count)
-	}
-	return int(count)
-}
+func headCount(n *node, name string) int { return int(n.extent(name, 1).Guess()) }
 
 // byHeads returns x as [batch, heads, positions, size]. The attribute counts only if x has rank 3.
 func byHeads(n *node, x *graph.Value, attribute string) *graph.Value {
