@@ -11,5 +11,5 @@
 // [Parse] and [Tensor.Literal] read and write tensors as text, and [Compare]
 // checks one against another. NumPy files are in the subpackage npy.
 //
-// Imports: nothing of ours.
+// Imports: internal/minifloat.
 package tensor

@@ -83,7 +83,7 @@ func (t *Tensor) SetBits(i int, v uint64) {
 // Float returns the value of element i. Only a 64-bit integer can be rounded.
 func (t *Tensor) Float(i int) float64 {
 	if t.dtype.hasFormat() {
-		return t.dtype.Format().decode(int(t.Bits(i)))
+		return formats[t.dtype].Decode(int(t.Bits(i)))
 	}
 	switch t.dtype {
 	case F32:
@@ -98,11 +98,12 @@ func (t *Tensor) Float(i int) float64 {
 }
 
 // SetFloat stores v in element i. A floating-point type rounds it once, to
-// nearest even; see also [Format.Overflow]. An integer type truncates and
-// saturates it, and NaN gives 0. A Bool becomes true if v is not 0.
+// nearest even. What is too large becomes infinite, or for want of that NaN, or
+// else the largest number. An integer type truncates and saturates v, and NaN
+// gives 0. A Bool becomes true if v is not 0.
 func (t *Tensor) SetFloat(i int, v float64) {
 	if t.dtype.hasFormat() {
-		t.SetBits(i, uint64(t.dtype.Format().encode(v)))
+		t.SetBits(i, uint64(formats[t.dtype].Encode(v)))
 		return
 	}
 	switch t.dtype {

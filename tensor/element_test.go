@@ -67,20 +67,3 @@ func TestEveryHalfDecodes(t *testing.T) {
 		}
 	}
 }
-
-// One float64 step to either side of a tie is what rounding through float32 gets wrong.
-func TestHalvesRoundOnceAtEveryTie(t *testing.T) {
-	for _, f := range []Format{F16.Format(), BF16.Format()} {
-		for low := range f.Infinity {
-			step := f.decode(low+1) - f.decode(low)
-			if low+1 == f.Infinity {
-				step = f.decode(low) - f.decode(low-1)
-			}
-			tie := f.decode(low) + step/2
-			got := [...]int{f.encode(f.decode(low)), f.encode(math.Nextafter(tie, 0)), f.encode(tie), f.encode(math.Nextafter(-tie, math.Inf(-1)))}
-			if want := [...]int{low, low, low + low&1, f.Sign | (low + 1)}; got != want {
-				t.Fatalf("%d fraction bits, around %v: got %#x, want %#x", f.Fraction, tie, got, want)
-			}
-		}
-	}
-}

@@ -7,13 +7,13 @@ type Float16 uint16
 type BFloat16 uint16
 
 // NewFloat16 rounds v to the nearest Float16, ties to even.
-func NewFloat16(v float64) Float16 { return Float16(F16.Format().encode(v)) }
+func NewFloat16(v float64) Float16 { return Float16(formats[F16].Encode(v)) }
 
 // NewBFloat16 rounds v to the nearest BFloat16, ties to even.
-func NewBFloat16(v float64) BFloat16 { return BFloat16(BF16.Format().encode(v)) }
+func NewBFloat16(v float64) BFloat16 { return BFloat16(formats[BF16].Encode(v)) }
 
 // Float64 returns the exact value of h.
-func (h Float16) Float64() float64 { return F16.Format().decode(int(h)) }
+func (h Float16) Float64() float64 { return formats[F16].Decode(int(h)) }
 
 // Float64 returns the exact value of h.
-func (h BFloat16) Float64() float64 { return BF16.Format().decode(int(h)) }
+func (h BFloat16) Float64() float64 { return formats[BF16].Decode(int(h)) }

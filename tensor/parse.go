@@ -221,5 +221,5 @@ func (t DType) holds(v, stored float64) bool {
 	case t == F8E8M0:
 		return v > 0
 	}
-	return !t.IsStorage() || math.Abs(v) <= t.Format().Max()
+	return !t.IsStorage() || math.Abs(v) <= formats[t].Max()
 }

@@ -4,6 +4,8 @@ import (
 	"math"
 	"strconv"
 	"strings"
+
+	"github.com/eyrie-ml/eyrie/internal/minifloat"
 )
 
 // stringElements is how many elements String shows.
@@ -76,7 +78,7 @@ func (t *Tensor) ElementString(i int) string {
 	case t.dtype.IsStorage(): // a short text would be far from the value
 		return strconv.FormatFloat(v, 'g', -1, 32)
 	case t.dtype.hasFormat():
-		return t.dtype.Format().shortest(v)
+		return shortest(formats[t.dtype], v)
 	default:
 		return strconv.FormatFloat(v, 'g', -1, t.dtype.Bits())
 	}
@@ -84,13 +86,13 @@ func (t *Tensor) ElementString(i int) string {
 
 // shortest prints a finite value of the format with few digits. Whole numbers
 // that print without an exponent stay exact: 65504, not 65500.
-func (f Format) shortest(v float64) string {
+func shortest(f minifloat.Format, v float64) string {
 	if v == math.Trunc(v) && math.Abs(v) < 1e6 {
 		return strconv.FormatFloat(v, 'g', -1, 64)
 	}
 	for digits := 1; ; digits++ {
 		text := strconv.FormatFloat(v, 'g', digits, 64)
-		if back, err := strconv.ParseFloat(text, 64); err == nil && f.encode(back) == f.encode(v) {
+		if back, err := strconv.ParseFloat(text, 64); err == nil && f.Encode(back) == f.Encode(v) {
 			return text
 		}
 	}

@@ -5,6 +5,7 @@ import (
 	"math"
 
 	"github.com/eyrie-ml/eyrie/internal/graph"
+	"github.com/eyrie-ml/eyrie/internal/minifloat"
 	"github.com/eyrie-ml/eyrie/tensor"
 )
 
@@ -35,7 +36,7 @@ func (b Builder) Cast(x *graph.Value, to tensor.DType, r Rounding) *graph.Value 
 	case !to.IsStorage():
 		return b.Convert(x, to)
 	case to.IsFloat():
-		return b.Bitcast(b.Convert(b.encodeFloat(x, to.Format(), r), tensor.U8), to)
+		return b.Bitcast(b.Convert(b.encodeFloat(x, minifloat.Named(to.String()), r), tensor.U8), to)
 	case x.DType.IsFloat():
 		x = b.Apply(graph.OpRound, x)
 		x = b.Convert(b.replace(x, b.Apply(graph.OpNe, x, b.clampTo(x, to)), 0), tensor.I32)
@@ -60,7 +61,7 @@ func (b Builder) decode(x *graph.Value) *graph.Value {
 	bytes, half := b.Bitcast(x, tensor.U8), float64(int(1)<<(x.DType.Bits()-1))
 	switch {
 	case x.DType.IsFloat():
-		return b.decodeFloat(b.Convert(bytes, tensor.I32), x.DType.Format())
+		return b.decodeFloat(b.Convert(bytes, tensor.I32), minifloat.Named(x.DType.String()))
 	case x.DType.IsSigned():
 		return b.WithNumber(graph.OpSub, b.Convert(b.WithNumber(graph.OpXor, bytes, half), tensor.I32), half)
 	}
@@ -79,7 +80,7 @@ var (
 )
 
 // decodeFloat never computes with an f32 denormal, which some processors do slowly.
-func (b Builder) decodeFloat(code *graph.Value, f tensor.Format) *graph.Value {
+func (b Builder) decodeFloat(code *graph.Value, f minifloat.Format) *graph.Value {
 	magnitude := b.withInteger(graph.OpAnd, code, ^int64(f.Sign))
 	moved := b.withInteger(graph.OpShl, magnitude, int64(single.fraction-f.Fraction))
 	x := b.Bitcast(b.withInteger(graph.OpAdd, moved, int64(single.bias-f.Bias)<<single.fraction), tensor.F32)
@@ -106,7 +107,7 @@ func (b Builder) above(x *graph.Value, limit int) *graph.Value {
 }
 
 // encodeFloat returns the bits of x in a format, as an integer.
-func (b Builder) encodeFloat(x *graph.Value, f tensor.Format, r Rounding) *graph.Value {
+func (b Builder) encodeFloat(x *graph.Value, f minifloat.Format, r Rounding) *graph.Value {
 	c := single
 	if x.DType != tensor.F32 && x.DType.Bits() >= 32 { // or it would be rounded twice
 		c = double
@@ -135,7 +136,7 @@ func (b Builder) encodeFloat(x *graph.Value, f tensor.Format, r Rounding) *graph
 }
 
 // encodePower ignores the sign, and takes what is too small to the smallest power.
-func (b Builder) encodePower(x *graph.Value, c carrier, f tensor.Format, r Rounding) *graph.Value {
+func (b Builder) encodePower(x *graph.Value, c carrier, f minifloat.Format, r Rounding) *graph.Value {
 	// Doubling makes the smallest power a normal f32.
 	size := b.WithNumber(graph.OpMax, b.Apply(graph.OpAbs, x), math.Ldexp(1, -f.Bias))
 	tiny := b.WithNumber(graph.OpLt, size, 1)

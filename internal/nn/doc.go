@@ -9,5 +9,5 @@
 // Start with builder.go, broadcast.go and shape.go, whose helpers all the rest
 // use. Each other file is one family of operators.
 //
-// Imports: tensor, internal/dim, internal/graph.
+// Imports: tensor, internal/dim, internal/graph, internal/minifloat.
 package nn
