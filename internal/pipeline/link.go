@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"fmt"
+	"runtime"
 	"slices"
 
 	"github.com/eyrie-ml/eyrie/internal/abi"
@@ -67,12 +68,24 @@ func (l *linker) Constant(t *tensor.Tensor) int {
 	index, ok := l.bySample[sample]
 	if !ok || !bytes.Equal(data, l.module.Constants[index]) { // two segments may fold the same weights
 		if !l.adopted[key] {
-			data = bytes.Clone(data)
+			data = cloneInPieces(data)
 		}
 		index, l.module.Constants = len(l.module.Constants), append(l.module.Constants, data)
 	}
 	l.constants[key], l.bySample[sample] = index, index
 	return index
+}
+
+// cloneInPieces can be interrupted, as one long copy cannot. A collection would wait for that with
+// every goroutine stopped, including the one that hands a mapped model's pages back as they are read.
+func cloneInPieces(data []byte) []byte {
+	const piece = 1 << 20
+	clone := make([]byte, 0, len(data))
+	for part := range slices.Chunk(data, piece) {
+		clone = append(clone, part...)
+		runtime.Gosched()
+	}
+	return clone
 }
 
 // A sample tells most constants apart without reading all of them.

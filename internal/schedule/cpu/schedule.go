@@ -123,7 +123,7 @@ func (w *writer) loneStage(s *fuse.Stage) {
 		rows := s.Axes[:len(s.Axes)-1]
 		g.rows = dim.Extents(rows).Count()
 		g.rowBlock = per(w.workIn(shortWorkgroup), s.Work(len(rows)))
-		w.pack(s, w.enter(g))
+		w.pack(s, g)
 		return
 	}
 	s, axes := s.Merge(s.Axes)
