@@ -55,3 +55,13 @@ func Corpus(t testing.TB, name string) string {
 	}
 	return path
 }
+
+// Folder returns the folder that an environment variable names. What says what it must hold.
+func Folder(t testing.TB, variable, what string) string {
+	t.Helper()
+	path := os.Getenv(variable)
+	if _, err := os.Stat(path); err != nil {
+		Missing(t, "needs %s to name a folder of %s", variable, what)
+	}
+	return path
+}
