@@ -22,9 +22,9 @@ func TestLineEndsAndByteOrderMarks(t *testing.T) {
 }
 
 func TestVectorsMatchSentenceTransformers(t *testing.T) {
-	notes := peer.Must(readLines("notes.txt"))
-	texts := append(notes, "", " \t", "Ångström's naïve ÉLAN in İstanbul", "東京の天気はいいですね。中文 한국어", "Well done 👍🏽 👨\u200d👩\u200d👧!",
-		"be\x07ll\x00 \x1b[0m zero\u200bwidth\u0085next", "one [SEP] two", strings.Repeat(strings.Join(notes, " "), 5))
+	texts := peer.Must(readLines("notes.txt"))
+	texts = append(texts, "", " \t", "Ångström's naïve ÉLAN in İstanbul", "東京の天気はいいですね。中文 한국어", "Well done 👍🏽 👨\u200d👩\u200d👧!",
+		"be\x07ll\x00 \x1b[0m zero\u200bwidth\u0085next", "one [SEP] two", strings.Repeat(strings.Join(texts, " "), 5))
 	embedder := peer.Must(load(t.Context(), peer.MiniLM(t)))
 	defer func() { peer.Must(0, embedder.Close()) }()
 
