@@ -147,8 +147,9 @@ func (s *splitter) cut(n *graph.Node, g *segment) (finish func() Step) {
 		}
 		bodies = append(bodies, s.block(inner, captured))
 	}
-	if n.Op == graph.OpLoadState {
-		s.growing[n.Results[0]] = true
+	mayHandOn := len(n.Blocks) > 0 && slices.ContainsFunc(n.Args, func(v *graph.Value) bool { return s.growing[s.outermost(v)] })
+	for _, v := range n.Results {
+		s.growing[v] = mayHandOn || n.Op == graph.OpLoadState
 	}
 	s.receive(n.Results)
 	return func() Step {

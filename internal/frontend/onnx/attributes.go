@@ -16,7 +16,7 @@ func (n *node) attribute(name string, kind attributeKind) *attribute {
 		if a.name != name {
 			continue
 		}
-		if a.kind != kind {
+		if a.kind != kind || kind == kindGraph && a.graph == nil {
 			n.Failf("attribute %q has the wrong type", name)
 		}
 		a.used = true

@@ -8,8 +8,27 @@ import (
 	"github.com/eyrie-ml/eyrie/internal/graph"
 )
 
-// input adds the parameters that stand for one of the model's inputs.
-func (im *importer) input(declared *valueInfo, ports []frontend.Port) {
+// addInputs adds all the parameters first, as they must come before the values that are made of them.
+func (im *importer) addInputs(fn *graph.Func, ports []frontend.Port) {
+	declared := im.model.graph.runTimeInputs()
+	params := make([][]*graph.Value, len(declared))
+	attempt := func(v *valueInfo, build func()) {
+		im.attempt(graph.Loc{File: im.options.Path, Node: v.name}, "input", build)
+	}
+	for i, v := range declared {
+		own := ports[len(fn.Inputs):][:len(v.portNames())]
+		fn.Inputs = append(fn.Inputs, v.portNames()...)
+		attempt(v, func() { params[i] = im.params(v, own) })
+	}
+	for i, v := range declared {
+		if params[i] != nil {
+			attempt(v, func() { im.defineInput(v, params[i]) })
+		}
+	}
+}
+
+// params adds the parameters that stand for one of the model's inputs.
+func (im *importer) params(declared *valueInfo, ports []frontend.Port) []*graph.Value {
 	if declared.dataType == 0 {
 		im.check(unsupported("not a tensor or a sequence of tensors"))
 	}
@@ -25,7 +44,16 @@ func (im *importer) input(declared *valueInfo, ports []frontend.Port) {
 		}
 		params = append(params, im.Param(port.Type))
 	}
-	im.scope.items[declared.name] = im.unflatten(params, []form{declared.form()})[0]
+	return params
+}
+
+func (im *importer) defineInput(declared *valueInfo, params []*graph.Value) {
+	it := im.unflatten(params, []form{declared.form()})[0]
+	if s := it.sequence; s != nil && it.present == nil {
+		total := im.Measure(im.Sum(im.elementCounts(s.shapes), []int{0}))[0]
+		im.RequireEqual(total, s.data.Shape[0], "the sequence has ", s.data.Shape[0], " numbers, but its shapes hold ", total)
+	}
+	im.scope.items[declared.name] = it
 }
 
 // ending returns what ends each way through the model. An unranked output becomes

@@ -129,11 +129,7 @@ func (im *importer) module(inputs []frontend.Port, unranked []bool) (*graph.Modu
 	g, fn := im.model.graph, &graph.Func{Name: entryPoint}
 	m := &graph.Module{Funcs: []*graph.Func{fn}}
 	err := graph.Catch(func() {
-		for _, declared := range g.runTimeInputs() {
-			ports := inputs[len(fn.Inputs):][:len(declared.portNames())]
-			fn.Inputs = append(fn.Inputs, declared.portNames()...)
-			im.attempt(graph.Loc{File: im.options.Path, Node: declared.name}, "input", func() { im.input(declared, ports) })
-		}
+		im.addInputs(fn, inputs)
 		im.random.start(im.Builder)
 		results := im.buildNodes(g, g.nodes, im.ending(unranked))
 		m.Globals = im.random.finish(im.Builder)

@@ -1,6 +1,9 @@
 package onnx
 
 import (
+	"errors"
+	"slices"
+
 	"github.com/eyrie-ml/eyrie/internal/graph"
 	"github.com/eyrie-ml/eyrie/tensor"
 )
@@ -36,7 +39,7 @@ func (im *importer) tensorsOf(items []item) []*graph.Value {
 // A form is what tensors do not say of the item that they stand for.
 type form struct {
 	isSequence, isOptional bool
-	rank                   int // of a sequence's elements, or unknownRank
+	ranks                  // of a sequence
 }
 
 func formsOf(items []item) []form {
@@ -44,25 +47,39 @@ func formsOf(items []item) []form {
 	for i, it := range items {
 		forms[i] = form{isSequence: it.sequence != nil, isOptional: it.present != nil}
 		if it.sequence != nil {
-			forms[i].rank = it.sequence.rank
+			forms[i].ranks = it.sequence.ranks
 		}
 	}
 	return forms
 }
 
-// unify adds to forms what other items in the same places say.
+// errWiderForm ends a branch or a loop whose values so far were flattened to forms that are too narrow.
+var errWiderForm = unsupported("a sequence or an optional value changes its form")
+
+// unify adds to forms what other items in the same places say. If that is anything, [untilUnified] starts again.
 func (im *importer) unify(forms []form, items []item) {
 	if len(forms) != len(items) {
 		im.Failf("%d values are given in the place of %d", len(items), len(forms))
 	}
+	before := slices.Clone(forms)
 	for i, other := range formsOf(items) {
-		switch f := &forms[i]; {
-		case f.isSequence != other.isSequence:
+		f := &forms[i]
+		if f.isSequence != other.isSequence {
 			im.Failf("one value is both a tensor and a sequence")
-		case f.rank == unknownRank:
-			f.rank = other.rank
-		case other.rank != unknownRank && other.rank != f.rank:
-			im.check(errMixedRanks)
+		}
+		f.ranks, f.isOptional = f.join(other.ranks), f.isOptional || other.isOptional
+	}
+	if !slices.Equal(before, forms) {
+		im.check(errWiderForm)
+	}
+}
+
+func untilUnified(build func()) {
+	for {
+		if err := graph.Catch(build); err == nil {
+			return
+		} else if !errors.Is(err, errWiderForm) {
+			panic(err)
 		}
 	}
 }
@@ -71,7 +88,7 @@ func (im *importer) unify(forms []form, items []item) {
 func (im *importer) flatten(items []item, forms []form) (values []*graph.Value) {
 	for i, it := range items {
 		if it.sequence != nil {
-			packed := im.packed(it.sequence)
+			packed := im.packed(it.sequence, forms[i].ranks)
 			values = append(values, packed.data, packed.shapes)
 		} else {
 			values = append(values, it.tensor)
@@ -92,7 +109,7 @@ func (im *importer) unflatten(values []*graph.Value, forms []form) []item {
 	items := make([]item, len(forms))
 	for i, f := range forms {
 		if f.isSequence {
-			items[i].sequence = im.packedSequence(next(), next(), f.rank)
+			items[i].sequence = im.packedSequence(next(), next(), f.ranks)
 		} else {
 			items[i].tensor = next()
 		}

@@ -18,13 +18,12 @@ var controlOperators = table{
 // branch builds an If. Each branch gives what rest makes of its results, if there is a rest.
 func branch(n *node, rest continuation) []item {
 	var forms []form
-	var first []item
 	arm := func(name string) func() []*graph.Value {
 		g := n.required(name, kindGraph).graph
 		return func() []*graph.Value {
 			results := n.build(g, nil, rest)
-			if first == nil {
-				first, forms = results, formsOf(results)
+			if forms == nil {
+				forms = formsOf(results)
 			}
 			n.unify(forms, results)
 			return n.flatten(results, forms)
@@ -35,21 +34,24 @@ func branch(n *node, rest continuation) []item {
 		n.ignore("then_branch", "else_branch")
 		return n.build(n.required(map[bool]string{true: "then_branch", false: "else_branch"}[taken], kindGraph).graph, nil, rest)
 	}
-	values := n.If(cond, arm("then_branch"), arm("else_branch"))
+	var values []*graph.Value
+	untilUnified(func() { values = n.If(cond, arm("then_branch"), arm("else_branch")) })
 	return n.unflatten(values, forms)
 }
 
 // loop is [graph.Builder.Loop] for items. The body returns those that it carries apart from the rest of its step.
 func (im *importer) loop(count, cond *graph.Value, carried []item, body func(i *graph.Value, carried []item) ([]item, graph.Step)) (last []item, stacked []*graph.Value) {
 	forms := formsOf(carried)
-	values, stacked := im.Loop(count, cond, im.flatten(carried, forms), func(i *graph.Value, values []*graph.Value) graph.Step {
+	flatBody := func(i *graph.Value, values []*graph.Value) graph.Step {
 		im.iterations = append(im.iterations, i)
 		defer func() { im.iterations = im.iterations[:len(im.iterations)-1] }()
 		next, step := body(i, im.unflatten(values, forms))
 		im.unify(forms, next)
 		step.Carried = im.flatten(next, forms)
 		return step
-	})
+	}
+	var values []*graph.Value
+	untilUnified(func() { values, stacked = im.Loop(count, cond, im.flatten(carried, forms), flatBody) })
 	return im.unflatten(values, forms), stacked
 }
 

@@ -9,6 +9,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/eyrie-ml/eyrie"
 	"github.com/eyrie-ml/eyrie/internal/frontend"
 	"github.com/eyrie-ml/eyrie/internal/frontend/onnx/onnxtest"
 	"github.com/eyrie-ml/eyrie/internal/pipeline"
@@ -104,6 +105,18 @@ var modelCases = []modelCase{
 				Node("SequenceInsert", "s v", "more", nil).Output("go", "more")}).
 			Node("ConcatFromSequence", "all", "y", attrs{"axis": 1}).Node("SequenceLength", "all", "length", nil).Output("y", "length"),
 		[]string{"1x2xf32=1 2; i64=3 -> 1x6xf32=1 2 2 3 3 4; i64=3", "1x2xf32=1 2; i64=0 -> the sequence is empty"}},
+	{"a list of several ranks",
+		vectorAndFlag().Input("n", tensor.I64).Node("SequenceConstruct", "c", "first", nil).Node("Cast", "x", "flags", attrs{"to": tensor.Bool}).
+			Node("Loop", "n _ first", "all", attrs{"body": loopBody("s").Node("SequenceInsert", "s flags", "more", nil).Output("go", "more")}).Output("all"),
+		[]string{"2xf32=0 1; bool=1; i64=2 -> 5xbool=1 0 1 0 1; 3x1xi64=-1 2 2", "2xf32=0 1; bool=1; i64=0 -> 1xbool=1; 1x1xi64=-1"}},
+	{"branches that give lists of different ranks",
+		matrix().Input("c", tensor.Bool).Node("If", "c", "y", branches(giving("SequenceConstruct", "one"), part().Node("Cast", "x", "m", attrs{"to": tensor.I64}).
+			Node("SequenceConstruct", "m", "r", nil).Output("r"))).Output("y"),
+		[]string{"1x2xf32=3 4; bool=1 -> 1xi64=1; 1x2xi64=1 -1", "1x2xf32=3 4; bool=0 -> 2xi64=3 4; 1x2xi64=1 2"}},
+	{"a sequence as an input",
+		part().Raw(11, onnxtest.Text(1, "s"), onnxtest.Message(2, onnxtest.Message(4, onnxtest.Message(1, onnxtest.Message(1, onnxtest.Integer(1, 1), onnxtest.Message(2, onnxtest.Message(1))))))).
+			Input("at", tensor.I64).Node("SequenceAt", "s at", "y", nil).Node("SequenceErase", "s", "z", nil).Output("y", "z"),
+		[]string{"4xf32=1 2 3 4; 3x1xi64=1 2 1; i64=1 -> 2xf32=2 3; 3xf32=1 2 3; 2x1xi64=1 2", "4xf32=1; 2x1xi64=1 2; i64=0 -> has 4 numbers, but its shapes hold 3"}},
 	{"positions that come from data",
 		part().Input("x", tensor.I32, "n").Input("at", tensor.I64).Constant("two", mustParse("i64=2")).
 			Node("SplitToSequence", "x two", "s", nil).Node("SequenceAt", "s at", "y", nil).Node("SequenceErase", "s at", "z", nil).Output("y", "z"),
@@ -182,6 +195,29 @@ func TestAnEndlessLoopStopsWithItsContext(t *testing.T) {
 	}
 }
 
+func TestAppendingCopiesNothing(t *testing.T) {
+	body := loopBody("s").Node("Cast", "i", "later", attrs{"to": tensor.Bool}).Node("Neg", "x", "v", nil).
+		Node("If", "later", "some", branches(part().Node("Abs", "x", "a", nil).Node("SequenceInsert", "s a", "r", nil).Output("r"), giving("Identity", "s"))).
+		Node("SequenceInsert", "some v", "more", nil).Output("go", "more")
+	m := vectorAndFlag().Constant("n", mustParse("i64=10")).Node("SequenceEmpty", "", "none", nil).
+		Node("Loop", "n _ none", "all", attrs{"body": body}).Output("all")
+	session, err := eyrie.NewSession(compiled(t, m, pipeline.Portable).Public(), eyrie.WithProfiling())
+	if err != nil {
+		t.Fatal(err)
+	}
+	outputs := make([]*tensor.Tensor, 2)
+	err = session.RunInto(t.Context(), []*tensor.Tensor{mustParse("1xf32=0"), mustParse("bool=0")}, outputs)
+	checkResults(t, outputs[1:], err, "19x1xi64=1")
+	for _, d := range session.Profile() {
+		if d.Name == "copy" && d.Calls > 1 {
+			t.Errorf("%q copies %d times", d.Nodes, d.Calls)
+		}
+	}
+	if err := session.Close(); err != nil {
+		t.Error(err)
+	}
+}
+
 func TestFaultySubgraphsAndFunctions(t *testing.T) {
 	bomb, forks := vectorAndFlag().Function("my.F0", "x", "x", nil, part()), matrix().Node("Identity", "x", "y0", nil)
 	for i := range 40 {
@@ -199,9 +235,11 @@ func TestFaultySubgraphsAndFunctions(t *testing.T) {
 		"depends on a cycle":                    either(giving("Neg", "y"), giving("Neg", "x")),
 		"both f32[n] and bool[]":                either(giving("Neg", "x"), giving("Not", "c")),
 		"2 unsupported nodes":                   either(giving("Odd", "x"), giving("Even", "x")),
-		"calls itself":                          vectorAndFlag().Function("my.F", "x", "r", nil, giving("my.F", "x")).Node("my.F", "x", "y", nil).Output("y"),
-		"once its functions are written out":    bomb.Node("my.F40", "x", "y", nil).Output("y"),
-		"too many ways":                         forks.Output("y40"),
+		"has the wrong type": vectorAndFlag().Raw(1, onnxtest.Text(1, "c"), onnxtest.Text(2, "y"), onnxtest.Text(4, "Loop"),
+			onnxtest.Message(5, onnxtest.Text(1, "body"), onnxtest.Integer(20, int(kindGraph)))).Output("y"),
+		"calls itself":                       vectorAndFlag().Function("my.F", "x", "r", nil, giving("my.F", "x")).Node("my.F", "x", "y", nil).Output("y"),
+		"once its functions are written out": bomb.Node("my.F40", "x", "y", nil).Output("y"),
+		"too many ways":                      forks.Output("y40"),
 	} {
 		_, _, err := Import(m.Bytes(), frontend.Options{})
 		checkError(t, err, want)

@@ -139,6 +139,6 @@ func maxUnpool(n *node) *graph.Value {
 }
 
 func col2Im(n *node) *graph.Value {
-	image := n.sizes(1)
-	return n.AddWindows(n.in(0), image, windowsOfRank(n, len(image), n.sizes(2), nn.Explicit))
+	image := n.counts(1)
+	return n.AddWindows(n.in(0), image, windowsOfRank(n, len(image), n.counts(2), nn.Explicit))
 }

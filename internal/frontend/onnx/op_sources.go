@@ -26,6 +26,8 @@ func constant(n *node) *graph.Value {
 	switch name := n.proto.attributes[0].name; name {
 	case "value":
 		return n.constant(&n.required(name, kindTensor).tensor)
+	case "sparse_value":
+		return n.constant(&n.required(name, kindSparse).tensor)
 	case "value_int":
 		t = tensor.Scalar(n.required(name, kindInt).integer)
 	case "value_ints":
@@ -110,6 +112,8 @@ func measureRange(n *node, start, limit, delta *graph.Value) dim.Expr {
 	wide := tensor.I64
 	if start.DType.IsFloat() {
 		wide = tensor.F64
+		largest := n.Elementwise(graph.OpMax, n.Elementwise(graph.OpMax, start, limit), delta) // which passes NaN on
+		n.Require(n.folder.Sizes(n.Elementwise(graph.OpEq, largest, largest))[0].Plus(-1), "cannot count from, to or by NaN")
 	}
 	n.Require(n.folder.Sizes(n.WithNumber(graph.OpNe, delta, 0))[0].Plus(-1), "cannot count in steps of 0")
 	return n.Measure(n.Steps(n.Convert(start, wide), n.Convert(limit, wide), n.Convert(delta, wide)))[0]

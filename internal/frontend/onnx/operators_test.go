@@ -260,6 +260,7 @@ var basicFaults = []nodeCase{
 	{"MaxPool", 12, attrs{"kernel_shape": []int{2147483647}}, oneTo5, "too short"},
 	{"MaxPool", 12, attrs{"kernel_shape": []int{0}}, oneTo5, "cannot have size 0"},
 	{"Range", 11, nil, "!i64=0; !i64=3; !i64=0", "steps of 0"},
+	{"Range", 11, nil, "!f32=0; !f32=nan; !f32=1", "NaN"},
 	{"ReduceSum", 13, nil, twoBy3 + "; !2xi64=1 -1", "given twice"},
 	{"Reshape", 13, nil, twoBy3 + "; !2xi64=4 -1", "cannot reshape"},
 	{"Reshape", 13, nil, twoBy3 + "; !2xi64=-1 -1", "negative size"},

@@ -49,6 +49,7 @@ const (
 	kindFloats  attributeKind = 6
 	kindInts    attributeKind = 7
 	kindStrings attributeKind = 8
+	kindSparse  attributeKind = 11
 	kindType    attributeKind = 13
 )
 
@@ -75,7 +76,8 @@ type tensorProto struct {
 	ints     []int64 // int32_data, int64_data or uint64_data
 	external bool
 	place    map[string]string // of external data
-	partial  bool              // sparse, or a segment
+	partial  bool              // a segment
+	sparse   *sparseProto
 	loaded   *tensor.Tensor
 }
 
@@ -134,7 +136,7 @@ func decodeModel(data []byte) (*modelProto, error) {
 	if d.err != nil {
 		return nil, fmt.Errorf("not an ONNX model, or a truncated or damaged one: %w", d.err)
 	}
-	return m, nil
+	return m, d.checkDenseBytes(len(data))
 }
 
 func (o opsets) decode(fields iter.Seq[field]) {
@@ -183,9 +185,7 @@ func (g *graphProto) decode(fields iter.Seq[field]) {
 		case 13:
 			g.hints = append(g.hints, decodeNew[valueInfo](f))
 		case 15:
-			sparse := &tensorProto{partial: true}
-			sparse.decode(inside(f, 1))
-			g.initializers = append(g.initializers, sparse)
+			g.initializers = append(g.initializers, f.decodeSparse(f.message()))
 		}
 	}
 }
@@ -257,6 +257,8 @@ func (a *attribute) decode(fields iter.Seq[field]) {
 			a.typ.decodeType(f.message())
 		case 21:
 			a.reference = f.text()
+		case 22:
+			a.tensor = *f.decodeSparse(f.message())
 		case 20:
 			a.kind = attributeKind(f.integer())
 		}

@@ -11,32 +11,50 @@ import (
 // A sequence is a list of values while the compiler knows them. Otherwise it is packed in two tensors.
 type sequence struct {
 	dtype tensor.DType
-	rank  int // of every element, or unknownRank
-	list  []*graph.Value
+	ranks
+	list []*graph.Value
 
 	data   *graph.Value // all the elements' numbers in a row; nil for a list
-	shapes *graph.Value // i64[length, rank]
+	shapes *graph.Value // i64[length, rank], where noAxis fills up the shape of an element of lower rank
+	starts *graph.Value // of the elements in data, and their end. Made with shapes, it stays out of loops that read them.
 }
 
-const unknownRank = -1
+// ranks describes those of a sequence's elements.
+type ranks struct {
+	rank  int  // the highest, or unknownRank
+	mixed bool // whether some may be lower
+}
 
-var errMixedRanks = unsupported("a sequence of tensors of different ranks that depends on data")
+const (
+	unknownRank = -1
+	noAxis      = -1
+)
+
+func (r ranks) join(other ranks) ranks {
+	differ := r.rank != other.rank && min(r.rank, other.rank) != unknownRank
+	return ranks{max(r.rank, other.rank), r.mixed || other.mixed || differ}
+}
 
 func listOf(dtype tensor.DType, list []*graph.Value) *sequence {
-	s := &sequence{dtype: dtype, rank: unknownRank, list: list}
-	if len(list) > 0 {
-		s.rank = list[0].Rank()
+	s := &sequence{dtype: dtype, ranks: ranks{rank: unknownRank}, list: list}
+	for _, v := range list {
+		s.ranks = s.join(ranks{rank: v.Rank()})
 	}
 	return s
 }
 
-func (im *importer) packedSequence(data, shapes *graph.Value, rank int) *sequence {
-	if rank != unknownRank {
+func (im *importer) packedSequence(data, shapes *graph.Value, r ranks) *sequence {
+	if r.rank != unknownRank {
 		length := shapes.Shape[0]
-		im.RequireEqual(shapes.Shape.Count(), length.Times(int64(rank)), "a sequence of rank ", shapes.Shape[1], " is given for one of rank ", rank)
-		shapes = im.AssumeShape(shapes, dim.Shape{length, dim.Const(rank)})
+		im.RequireEqual(shapes.Shape.Count(), length.Times(int64(r.rank)), "a sequence of rank ", shapes.Shape[1], " is given for one of rank ", r.rank)
+		shapes = im.AssumeShape(shapes, dim.Shape{length, dim.Const(r.rank)})
 	}
-	return &sequence{dtype: data.DType, rank: rank, data: data, shapes: shapes}
+	starts := im.Concat(0, im.Sizes(dim.Fixed(0)), im.CumSum(im.elementCounts(shapes), 0))
+	return &sequence{dtype: data.DType, ranks: r, data: data, shapes: shapes, starts: starts}
+}
+
+func (im *importer) elementCounts(shapes *graph.Value) *graph.Value {
+	return im.Fold(graph.OpMul, im.Elementwise(graph.OpAbs, shapes), []int{1})
 }
 
 func (s *sequence) isList() bool { return s.data == nil }
@@ -48,21 +66,31 @@ func (s *sequence) length() dim.Expr {
 	return s.shapes.Shape[0]
 }
 
-func (im *importer) packed(s *sequence) *sequence {
+// packed takes ranks that include those of s.
+func (im *importer) packed(s *sequence, r ranks) *sequence {
 	switch {
-	case !s.isList():
+	case !s.isList() && s.rank == unknownRank:
+		return im.packedSequence(s.data, s.shapes, r)
+	case !s.isList() && s.ranks == r:
 		return s
+	case !s.isList():
+		return im.packedSequence(s.data, im.widenShapes(s.shapes, r.rank), r)
 	case len(s.list) == 0:
-		return im.packedSequence(im.Fill(im.Scalar(s.dtype, 0), dim.Fixed(0)), im.Fill(im.Integer(tensor.I64, 0), dim.Fixed(0, 0)), unknownRank)
+		return im.packedSequence(im.Fill(im.Scalar(s.dtype, 0), dim.Fixed(0)), im.Fill(im.Integer(tensor.I64, 0), dim.Fixed(0, max(r.rank, 0))), r)
 	}
 	var data, shapes []*graph.Value
 	for _, v := range s.list {
-		if v.Rank() != s.rank {
-			im.check(errMixedRanks)
-		}
-		data, shapes = append(data, im.flat(v)), append(shapes, im.Unsqueeze(im.Sizes(v.Shape), []int{0}))
+		data, shapes = append(data, im.flat(v)), append(shapes, im.widenShapes(im.Unsqueeze(im.Sizes(v.Shape), []int{0}), r.rank))
 	}
-	return im.packedSequence(im.Concat(0, data...), im.Concat(0, shapes...), s.rank)
+	return im.packedSequence(im.Concat(0, data...), im.Concat(0, shapes...), r)
+}
+
+func (im *importer) widenShapes(shapes *graph.Value, rank int) *graph.Value {
+	lacking := dim.Const(rank).Sub(shapes.Shape[1])
+	if lacking.Is(0) {
+		return shapes
+	}
+	return im.Concat(1, shapes, im.Fill(im.Integer(tensor.I64, noAxis), dim.Shape{shapes.Shape[0], lacking}))
 }
 
 func (im *importer) flat(v *graph.Value) *graph.Value {
@@ -76,9 +104,10 @@ func (im *importer) startOf(s *sequence, position dim.Expr) dim.Expr {
 		return position
 	case position.Equal(s.length()):
 		return s.data.Shape[0]
+	case position.Plus(1).Equal(s.length()): // a loop may read the last element as it appends
+		return s.data.Shape[0].Sub(im.Measure(im.elementCounts(im.SliceAxis(s.shapes, 0, position, dim.Const(1))))[0])
 	}
-	counts := im.Fold(graph.OpMul, im.SliceAxis(s.shapes, 0, dim.Const(0), position), []int{1})
-	return im.Measure(im.Sum(counts, []int{0}))[0]
+	return im.Measure(im.SliceAxis(s.starts, 0, position, dim.Const(1)))[0]
 }
 
 // element takes a position that is in range.
@@ -86,8 +115,10 @@ func (im *importer) element(s *sequence, position dim.Expr) *graph.Value {
 	if i, known := position.Const(); known && s.isList() {
 		return s.list[i]
 	}
-	if s = im.packed(s); s.rank == unknownRank {
+	if s = im.packed(s, s.ranks); s.rank == unknownRank {
 		im.check(unsupported("an element of a sequence whose rank is not declared"))
+	} else if s.mixed {
+		im.check(unsupported("an element whose rank depends on data"))
 	}
 	start, shape := im.startOf(s, position), dim.Shape(im.Measure(im.SliceAxis(s.shapes, 0, position, dim.Const(1))))
 	return im.AssumeShape(im.SliceAxis(s.data, 0, start, shape.Count()), shape)
@@ -103,18 +134,16 @@ func (im *importer) splice(s *sequence, position dim.Expr, removed int, added ..
 	if i, known := position.Const(); known && s.isList() {
 		return listOf(s.dtype, slices.Concat(s.list[:i], added, s.list[int(i)+removed:]))
 	}
-	s = im.packed(s)
+	middle := listOf(s.dtype, added)
+	s = im.packed(s, s.join(middle.ranks))
 	var data, shapes []*graph.Value
 	if len(added) > 0 {
-		middle := im.packed(listOf(s.dtype, added))
-		if s.rank != unknownRank && s.rank != middle.rank {
-			im.check(errMixedRanks)
-		}
-		s, data, shapes = im.packedSequence(s.data, s.shapes, middle.rank), append(data, middle.data), append(shapes, middle.shapes)
+		middle = im.packed(middle, s.ranks)
+		data, shapes = append(data, middle.data), append(shapes, middle.shapes)
 	}
 	end := position.Plus(int64(removed))
 	return im.packedSequence(im.replaceRows(s.data, im.startOf(s, position), im.startOf(s, end), data),
-		im.replaceRows(s.shapes, position, end, shapes), s.rank)
+		im.replaceRows(s.shapes, position, end, shapes), s.ranks)
 }
 
 func (im *importer) replaceRows(x *graph.Value, from, to dim.Expr, with []*graph.Value) *graph.Value {

@@ -54,7 +54,7 @@ func (f form) portNames(name string) []string {
 }
 
 func (v *valueInfo) form() form {
-	f := form{isSequence: v.isSequence, isOptional: v.isOptional, rank: unknownRank}
+	f := form{isSequence: v.isSequence, isOptional: v.isOptional, ranks: ranks{rank: unknownRank}}
 	if v.ranked {
 		f.rank = len(v.dims)
 	}

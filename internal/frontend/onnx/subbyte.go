@@ -18,7 +18,7 @@ type packedTensor struct {
 func (t *tensorProto) asPacked() (packedTensor, bool) {
 	const uint8Code = 2
 	dtype, err := elementType(t.dataType)
-	if err != nil || dtype.Bits() >= 8 || dtype.Bits() == 6 && len(t.ints) > 0 { // those take an integer each
+	if err != nil || t.sparse != nil || dtype.Bits() >= 8 || dtype.Bits() == 6 && len(t.ints) > 0 { // those take an integer each
 		return packedTensor{}, false
 	}
 	shape := make([]int, len(t.dims))

@@ -58,7 +58,7 @@ func ReadTensor(data []byte) (*tensor.Tensor, error) {
 // load allocates only for data that is present, whatever the sizes claim.
 func (t *tensorProto) load(readExternal func(string) ([]byte, error)) (*tensor.Tensor, error) {
 	if t.partial {
-		return nil, unsupported("a sparse or segmented tensor")
+		return nil, unsupported("a segmented tensor")
 	}
 	if p, ok := t.asPacked(); ok {
 		return p.load(readExternal)
@@ -67,11 +67,12 @@ func (t *tensorProto) load(readExternal func(string) ([]byte, error)) (*tensor.T
 	if err != nil {
 		return nil, err
 	}
-	shape := make([]int, len(t.dims))
-	for i, size := range t.dims {
-		if shape[i] = int(size); size < 0 || size > dim.MaxSize {
-			return nil, fmt.Errorf("size %d is out of range", size)
-		}
+	shape, err := t.shape()
+	if err != nil {
+		return nil, err
+	}
+	if t.sparse != nil {
+		return t.sparse.load(shape, readExternal)
 	}
 	length, err := tensor.ByteSize(dtype, shape...)
 	if err != nil {
@@ -86,6 +87,16 @@ func (t *tensorProto) load(readExternal func(string) ([]byte, error)) (*tensor.T
 		return t.fromInts(dtype, shape, length/dtype.Size())
 	}
 	return tensor.FromBytes(dtype, data, shape...)
+}
+
+func (t *tensorProto) shape() ([]int, error) {
+	shape := make([]int, len(t.dims))
+	for i, size := range t.dims {
+		if shape[i] = int(size); size < 0 || size > dim.MaxSize {
+			return nil, fmt.Errorf("size %d is out of range", size)
+		}
+	}
+	return shape, nil
 }
 
 func (t *tensorProto) fromInts(dtype tensor.DType, shape []int, count int) (*tensor.Tensor, error) {

@@ -3,6 +3,7 @@ package onnx
 import (
 	"fmt"
 	"iter"
+	"slices"
 
 	"github.com/eyrie-ml/eyrie/tensor"
 )
@@ -43,8 +44,8 @@ func ReadValue(data []byte, isSequence, isOptional bool) (tensors []*tensor.Tens
 func readSequence(fields iter.Seq[field]) ([]*tensor.Tensor, error) {
 	var first *tensor.Tensor
 	var data []byte
-	var sizes []int64
-	length := 0
+	var elements [][]int
+	rank := 0
 	for f := range fields {
 		if f.number != tensorField {
 			continue
@@ -53,15 +54,12 @@ func readSequence(fields iter.Seq[field]) ([]*tensor.Tensor, error) {
 		if err != nil {
 			return nil, err
 		}
-		if length++; first == nil {
+		if first == nil {
 			first = t
-		} else if t.DType() != first.DType() || t.Rank() != first.Rank() {
+		} else if t.DType() != first.DType() {
 			return nil, unsupported("a sequence of both %s and %s is not supported", first.Type(), t.Type())
 		}
-		data = append(data, t.Bytes()...)
-		for _, size := range t.Shape() {
-			sizes = append(sizes, int64(size))
-		}
+		data, elements, rank = append(data, t.Bytes()...), append(elements, t.Shape()), max(rank, t.Rank())
 	}
 	if first == nil {
 		return make([]*tensor.Tensor, 2), nil
@@ -70,6 +68,12 @@ func readSequence(fields iter.Seq[field]) ([]*tensor.Tensor, error) {
 	if err != nil {
 		return nil, err
 	}
-	shapes, err := tensor.FromSlice(sizes, length, first.Rank())
+	sizes := slices.Repeat([]int64{noAxis}, len(elements)*rank)
+	for i, shape := range elements {
+		for axis, size := range shape {
+			sizes[i*rank+axis] = int64(size)
+		}
+	}
+	shapes, err := tensor.FromSlice(sizes, len(elements), rank)
 	return []*tensor.Tensor{all, shapes}, err
 }

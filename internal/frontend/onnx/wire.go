@@ -9,8 +9,9 @@ import (
 
 // decoder reads protocol buffers and keeps the first fault, after which every message is empty.
 type decoder struct {
-	err   error
-	depth int // of subgraphs
+	err        error
+	depth      int   // of subgraphs
+	denseBytes int64 // of the sparse tensors
 }
 
 // field is one field of a message. Its methods check the wire type.
