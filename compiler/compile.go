@@ -17,6 +17,7 @@ import (
 	"github.com/eyrie-ml/eyrie/internal/module"
 	"github.com/eyrie-ml/eyrie/internal/pipeline"
 	"github.com/eyrie-ml/eyrie/internal/sanitize"
+	"github.com/eyrie-ml/eyrie/internal/state"
 )
 
 // CompileFile compiles the model at path. External data must lie in the
@@ -77,6 +78,9 @@ func compileImported(ctx context.Context, format string, read importer, o option
 	result.Module.Metadata = map[string]string{"producer": producer(), "source": format, "operators": countList(summary.Operators)}
 	if len(summary.Random) > 0 {
 		result.Module.Metadata[module.RandomKey] = strings.Join(summary.Random, ", ")
+	}
+	if len(o.state) > 0 {
+		result.Module.Metadata[module.StateKey] = state.List(o.state)
 	}
 	mod := result.Public()
 	code := mod.Variants()[0]

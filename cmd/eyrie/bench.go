@@ -11,6 +11,7 @@ import (
 
 	"github.com/eyrie-ml/eyrie"
 	"github.com/eyrie-ml/eyrie/internal/bench"
+	"github.com/eyrie-ml/eyrie/internal/module"
 	"github.com/eyrie-ml/eyrie/internal/values"
 	"github.com/eyrie-ml/eyrie/tensor"
 )
@@ -139,13 +140,27 @@ func (o *benchOptions) repeat(ctx context.Context, c *call) (result bench.Result
 	return bench.Run(ctx, o.duration, callers...)
 }
 
+// newCaller starts each call afresh if outputs feed inputs: a cache would grow
+// without end, and no longer fit the inputs that count its tokens.
 func (o *benchOptions) newCaller(c *call) (bench.Call, error) {
+	if c.module.Metadata()[module.StateKey] == "" {
+		return o.callOn(c.session, c)
+	}
+	state := c.session.NewState()
+	call, err := o.callOn(c.session.WithState(state), c)
+	return func(ctx context.Context) error {
+		state.Reset()
+		return call(ctx)
+	}, err
+}
+
+func (o *benchOptions) callOn(session *eyrie.Session, c *call) (bench.Call, error) {
 	if !o.allocate {
-		allocated, err := c.session.NewOutputs(c.inputs)
+		allocated, err := session.NewOutputs(c.inputs)
 		outputs := slices.Clone(allocated)
 		return func(ctx context.Context) error {
 			copy(outputs, allocated) // A nil entry may get another size each time.
-			return c.session.RunInto(ctx, c.inputs, outputs)
+			return session.RunInto(ctx, c.inputs, outputs)
 		}, err
 	}
 	named := eyrie.Values{}
@@ -153,7 +168,7 @@ func (o *benchOptions) newCaller(c *call) (bench.Call, error) {
 		named[p.Name] = c.inputs[i]
 	}
 	return func(ctx context.Context) error {
-		_, err := c.session.Run(ctx, named)
+		_, err := session.Run(ctx, named)
 		return err
 	}, nil
 }

@@ -69,6 +69,7 @@ func (f *callFlags) validate() error {
 type call struct {
 	*callFlags
 	source  source
+	module  *eyrie.Module
 	library library
 	session *eyrie.Session
 	sig     eyrie.Signature
@@ -112,7 +113,7 @@ func (f *callFlags) withCall(cmd *cobra.Command, args, allowed []string, options
 		return err
 	}
 	c := &call{
-		callFlags: f, source: src, library: lib, session: session, sig: session.Signature(),
+		callFlags: f, source: src, module: mod, library: lib, session: session, sig: session.Signature(),
 		compileTime: compileTime, loadTime: time.Since(start) - compileTime,
 	}
 	if err = c.readValues(); err == nil {

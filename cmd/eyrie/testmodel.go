@@ -52,6 +52,8 @@ func (f *modelFlags) validate() error {
 		return err
 	case f.stats || f.dumpDir != "":
 		return usagef(`--stats and --dump-ir are about one compile: use "eyrie compile"`)
+	case len(f.state) > 0 || f.set.Changed("overridable"):
+		return usagef("a model is tested with the inputs that it declares: leave out --state and --overridable")
 	case f.threads < 0 || !(min(f.tolerance.Abs, f.tolerance.Rel) >= 0):
 		return usagef("--threads, --atol and --rtol must be 0 or more")
 	case f.sanitizer != "" && sanitize.Validate(f.sanitizer) != nil:

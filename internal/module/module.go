@@ -30,6 +30,9 @@ type Module struct {
 // RandomKey is the key of the metadata that names the model's operators which draw random numbers, if any do.
 const RandomKey = "random"
 
+// StateKey is the key of the metadata that lists the outputs which feed inputs of the next call, if any do.
+const StateKey = "state"
+
 // A Global is mutable state that lasts from call to call.
 type Global struct {
 	Name  string

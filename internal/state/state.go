@@ -18,6 +18,15 @@ import (
 // A Pair names an input and the output that feeds it. A * in both matches the same text.
 type Pair struct{ Input, Output string }
 
+// List returns the pairs as text.
+func List(pairs []Pair) string {
+	var parts []string
+	for _, p := range pairs {
+		parts = append(parts, fmt.Sprintf("%q=%q", p.Input, p.Output))
+	}
+	return strings.Join(parts, ", ")
+}
+
 // Keep takes the pairs out of the signatures of the functions that have them.
 func Keep(m *graph.Module, pairs []Pair) error {
 	matched := make([]bool, len(pairs))

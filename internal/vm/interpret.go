@@ -171,7 +171,9 @@ func (it *interpreter) output(index int, sizes []int64) (hal.Range, error) {
 	if err == nil {
 		err = it.reserve(int64(bytes))
 	}
-	if err != nil {
+	if err != nil && it.def.Private { // whose outputs the user has never heard of
+		return hal.Range{}, fmt.Errorf("a value of type %s: %w", tensor.TypeString(p.DType, shape...), err)
+	} else if err != nil {
 		return hal.Range{}, fmt.Errorf("output %q: %w", p.Name, err)
 	}
 	it.plan.shapes[index] = shape
