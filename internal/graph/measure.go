@@ -22,6 +22,20 @@ func (b *Builder) Measure(v *Value) []dim.Expr {
 // read back is clamped to dim.MaxSize in magnitude.
 func (b *Builder) MeasureSigned(v *Value) []dim.Expr { return b.measureEach(v, dim.Expr.Sub) }
 
+// Abridge returns e, or if that is a long expression, a size that is read back as by
+// [Builder.MeasureSigned]. Crops of crops would otherwise grow exponentially.
+func (b *Builder) Abridge(e dim.Expr) dim.Expr {
+	const long = 256
+	if e.Weight() <= long {
+		return e
+	}
+	above, below := b.readBack(b.Size(tensor.I64, e), 0)
+	if e.NonNegative() {
+		return above
+	}
+	return above.Sub(below)
+}
+
 func (b *Builder) measureEach(v *Value, combine func(above, below dim.Expr) dim.Expr) []dim.Expr {
 	if !v.isShortList() {
 		b.Failf("sizes that are given as %s, which is not a short list of fixed length%.0w", v.Type, errors.ErrUnsupported)

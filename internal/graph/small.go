@@ -138,12 +138,12 @@ func smallArithmetic(n *Node, args []dim.Expr) (dim.Expr, bool) {
 	case OpMul:
 		return x.Mul(y), true
 	case OpDiv, OpRem:
-		// Division truncates, so it works on magnitudes.
-		sign := func(e dim.Expr) dim.Expr { return one.Sub(dim.Less(e, zero).Times(2)) }
+		// Division truncates, so it works on magnitudes. One of x's two parts is 0.
+		above, below, by := dim.Max(x, zero), dim.Max(x.Times(-1), zero), dim.Max(y, y.Times(-1))
 		if n.Op == OpRem {
-			return dim.Mod(x.Mul(sign(x)), y.Mul(sign(y))).Mul(sign(x)), !y.Is(0)
+			return dim.Mod(above, by).Sub(dim.Mod(below, by)), !y.Is(0)
 		}
-		return dim.Div(x.Mul(sign(x)), y.Mul(sign(y))).Mul(sign(x)).Mul(sign(y)), !y.Is(0)
+		return dim.Div(above, by).Sub(dim.Div(below, by)).Mul(one.Sub(dim.Less(y, zero).Times(2))), !y.Is(0)
 	case OpMin, OpAnd:
 		return dim.Min(x, y), isBool || n.Op == OpMin
 	case OpMax, OpOr:

@@ -121,14 +121,25 @@ func (b *Builder) Pad(x, fill *Value, low, high []dim.Expr) *Value {
 // Concat joins tensors along an axis. Their other sizes are checked at run time if need be.
 func (b *Builder) Concat(axis int, parts ...*Value) *Value {
 	parts = slices.Clone(parts)
+	var first, shortest dim.Shape // of the ways to write each size
 	for i, x := range parts {
 		if x.Rank() != parts[0].Rank() || axis < 0 || axis >= x.Rank() {
 			b.Failf("cannot join %s and %s along axis %d", parts[0].Type, x.Type, axis)
 		}
-		want := slices.Clone(parts[0].Shape)
+		if i == 0 {
+			first, shortest = x.Shape, slices.Clone(x.Shape)
+		}
+		for a, size := range x.Shape {
+			if size.Weight() < shortest[a].Weight() && shortest[a].Name() == "" {
+				shortest[a] = size
+			}
+		}
+	}
+	for i, x := range parts {
+		want := slices.Clone(shortest)
 		want[axis] = x.Shape[axis]
-		for a, size := range want {
-			b.RequireEqual(size, x.Shape[a], "cannot join ", parts[0].Shape, " and ", x.Shape, " along axis ", axis)
+		for _, a := range OtherAxes(len(first), []int{axis}) {
+			b.RequireEqual(first[a], x.Shape[a], "cannot join ", first, " and ", x.Shape, " along axis ", axis)
 		}
 		parts[i] = b.AssumeShape(x, want)
 	}

@@ -10,7 +10,12 @@ import (
 
 // PadOrCrop is Pad where a negative amount removes elements, padding included.
 func (b Builder) PadOrCrop(x, fill *graph.Value, low, high []dim.Expr) *graph.Value {
-	return b.crop(b.Pad(x, fill, positiveParts(low), positiveParts(high)), low, high)
+	y := b.Pad(x, fill, positiveParts(low), positiveParts(high))
+	for axis, size := range x.Shape {
+		// As a plain sum, a size that is padded to match another comes out as that one.
+		y = b.SliceAxis(y, axis, dim.Max(low[axis].Times(-1), dim.Const(0)), size.Add(low[axis]).Add(high[axis]))
+	}
+	return y
 }
 
 func positiveParts(amounts []dim.Expr) []dim.Expr {

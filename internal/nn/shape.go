@@ -119,8 +119,8 @@ func (b Builder) SliceClamped(x *graph.Value, axes []int, spans []Span) *graph.V
 		_, longest := size.Bounds()
 		limit := min(max(longest, 1), graph.MaxElements)
 		s.Step = int(min(max(int64(s.Step), -limit), limit))
-		starts[axis], sizes[axis] = s.clamp(size)
-		steps[axis] = s.Step
+		start, length := Span{b.Abridge(s.Start), b.Abridge(s.End), s.Step}.clamp(size)
+		starts[axis], sizes[axis], steps[axis] = start, b.Abridge(length), s.Step
 	}
 	return b.Slice(x, starts, sizes, steps)
 }

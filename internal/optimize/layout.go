@@ -13,7 +13,7 @@ import (
 // keeps the order of axes in which its producer best writes it: after a
 // convolution, channels last. It also turns each dot into a packed one.
 func Layout(f *graph.Func, machine target.Machine) error {
-	l := &layout{machine: machine, growing: f.Growing, constant: map[*graph.Value]bool{}, sources: sources{}, tied: tiedTables(f)}
+	l := &layout{machine: machine, growing: f.Growing, constant: map[*graph.Value]bool{}, sources: sources{}, tied: tiedTables(f), multiplied: dotOperands(f)}
 	return f.Rewrite(func(b *graph.Builder, n *graph.Node, args []*graph.Value) []*graph.Value {
 		l.Builder = b
 		results := l.rewrite(n, args)
@@ -26,11 +26,12 @@ func Layout(f *graph.Func, machine target.Machine) error {
 
 type layout struct {
 	*graph.Builder
-	machine  target.Machine
-	growing  []int // see graph.Func; a parameter's ID is its number
-	constant map[*graph.Value]bool
-	sources  sources
-	tied     map[*graph.Value]*graph.Node // in the function as it was
+	machine    target.Machine
+	growing    []int // see graph.Func; a parameter's ID is its number
+	constant   map[*graph.Value]bool
+	sources    sources
+	tied       map[*graph.Value]*graph.Node // in the function as it was
+	multiplied map[*graph.Value]bool        // likewise
 }
 
 func (l *layout) isConstant(v *graph.Value) bool {
@@ -115,6 +116,13 @@ func (l *layout) elementwise(n *graph.Node, args []*graph.Value) *graph.Value {
 	if v := l.beforeBroadcast(n, args); v != nil {
 		return v
 	}
+	if u, ok := l.unflatten(l.leader(args)); ok && !l.multiplied[n.Results[0]] {
+		return l.reshape(l.elementwiseAsStored(n, l.cut(args, u)), args[0].Shape)
+	}
+	return l.elementwiseAsStored(n, args)
+}
+
+func (l *layout) elementwiseAsStored(n *graph.Node, args []*graph.Value) *graph.Value {
 	args, order := l.untranspose(args)
 	shape := args[0].Shape
 	if leader := l.leader(args); leader != nil && sinksReshape(leader, args) {

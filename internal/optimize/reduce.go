@@ -8,6 +8,15 @@ import (
 )
 
 func (l *layout) reduce(inputs, identities []*graph.Value, axes []int, body *graph.Block) []*graph.Value {
+	if u, ok := l.unflatten(l.leader(inputs)); ok && len(u.axes(axes...)) > 0 {
+		shape := graph.Pick(inputs[0].Shape, graph.OtherAxes(inputs[0].Rank(), axes))
+		results := l.reduceAsStored(l.cut(inputs, u), identities, u.axes(axes...), body)
+		return each(results, func(v *graph.Value) *graph.Value { return l.reshape(v, shape) })
+	}
+	return l.reduceAsStored(inputs, identities, axes, body)
+}
+
+func (l *layout) reduceAsStored(inputs, identities []*graph.Value, axes []int, body *graph.Block) []*graph.Value {
 	kept := graph.OtherAxes(inputs[0].Rank(), axes)
 	inputs, order := l.untranspose(inputs)
 	axes = slices.Sorted(slices.Values(graph.Pick(order, axes)))
