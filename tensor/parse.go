@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"iter"
 	"math"
+	"slices"
 	"strconv"
 	"strings"
 )
@@ -126,8 +127,8 @@ func checkBrackets(text string, shape []int, splat bool) error {
 
 func isBlock(shape []int, start, length int) bool {
 	block := 1
-	for axis := len(shape) - 1; axis >= 0; axis-- {
-		if block *= shape[axis]; block == length {
+	for _, s := range slices.Backward(shape) {
+		if block *= s; block == length {
 			return length == 0 || start%length == 0
 		}
 	}

@@ -102,7 +102,7 @@ func holdToList(t *testing.T, results map[string]result.Result) {
 		t.Fatal(err)
 	}
 	listed := map[string]bool{}
-	for _, name := range strings.Fields(string(list)) {
+	for name := range strings.FieldsSeq(string(list)) {
 		listed[name] = true
 		if _, ran := results[name]; !ran {
 			t.Errorf("%s is in %s, but there is no such test", name, passingFile)

@@ -122,11 +122,12 @@ func (o *checkOptions) report(cmd *cobra.Command, r result.Result) error {
 	case o.asJSON:
 		return json.NewEncoder(cmd.OutOrStdout()).Encode(r)
 	}
-	text := fmt.Sprintf("%-11s  %s  %s\n", r.Status, displayName(r.File), displayName(r.Name))
+	var text strings.Builder
+	text.WriteString(fmt.Sprintf("%-11s  %s  %s\n", r.Status, displayName(r.File), displayName(r.Name)))
 	for line := range strings.Lines(r.Message) {
-		text += "    " + printable(strings.TrimSuffix(line, "\n")) + "\n"
+		text.WriteString("    " + printable(strings.TrimSuffix(line, "\n")) + "\n")
 	}
-	_, err := fmt.Fprint(cmd.OutOrStdout(), text)
+	_, err := fmt.Fprint(cmd.OutOrStdout(), text.String())
 	return err
 }
 

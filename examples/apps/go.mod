@@ -1,6 +1,6 @@
 module github.com/eyrie-ml/eyrie/examples/apps
 
-go 1.26.0
+go 1.27.0
 
 require (
 	github.com/eyrie-ml/eyrie v0.0.0
@@ -20,7 +20,7 @@ require (
 	github.com/rivo/uniseg v0.4.7 // indirect
 	github.com/rwcarlsen/goexif v0.0.0-20190401172101-9e8deecbddbd // indirect
 	github.com/x448/float16 v0.8.4 // indirect
-	golang.org/x/image v0.47.0 // indirect
+	golang.org/x/image v0.49.0 // indirect
 	golang.org/x/sys v0.51.0 // indirect
 	google.golang.org/protobuf v1.36.12 // indirect
 )

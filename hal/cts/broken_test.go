@@ -210,7 +210,7 @@ func TestBadConfigsAreRefused(t *testing.T) {
 }
 
 func TestSelection(t *testing.T) {
-	s := suite{Config: Config{Include: []string{"driver", "queue/order"}, Exclude: []string{"driver/reopen"}}}
+	s := suite{Include: []string{"driver", "queue/order"}, Exclude: []string{"driver/reopen"}}
 	got := slices.DeleteFunc(Tests(), func(name string) bool { return !s.selects(name) })
 	if want := []string{"driver/devices", "driver/properties", "queue/order"}; !slices.Equal(got, want) {
 		t.Errorf("selected %q, want %q", got, want)

@@ -66,8 +66,8 @@ func (e *Executable) Launch(function string, sizes ...int) (*Launch, error) {
 			continue
 		}
 		p := planner{
-			Launch: Launch{Outputs: make([]Operand, len(f.Outputs))},
-			def:    f, constants: e.def.Constants, ints: make([]int64, f.NumInts), buffers: make([]hal.Range, f.NumBuffers),
+			Outputs: make([]Operand, len(f.Outputs)),
+			def:     f, constants: e.def.Constants, ints: make([]int64, f.NumInts), buffers: make([]hal.Range, f.NumBuffers),
 		}
 		if err := p.run(sizes); err != nil {
 			return nil, fmt.Errorf("function %q: %w", function, err)

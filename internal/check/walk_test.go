@@ -11,7 +11,7 @@ import (
 
 func TestWalkMissesNoTest(t *testing.T) {
 	dir := t.TempDir()
-	for _, name := range strings.Fields(`in/B.MLIR in/notes.txt in/lost/test_data_set_0/input_0.pb in/onnx/model.onnx in/onnx/more.mlir
+	for name := range strings.FieldsSeq(`in/B.MLIR in/notes.txt in/lost/test_data_set_0/input_0.pb in/onnx/model.onnx in/onnx/more.mlir
 		in/onnx/test_data_set_0/input_0.pb in/saved/eyrie-check.json in/saved/test-0.eyrie in/z/c.mlir out/model.onnx`) {
 		path := filepath.Join(dir, name)
 		if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {

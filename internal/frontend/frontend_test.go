@@ -13,8 +13,8 @@ import (
 func TestFixSizes(t *testing.T) {
 	batch, length := dim.Symbol("batch"), dim.Symbol("length")
 	inputs := []Port{
-		{Name: "ids", Type: graph.Type{Shape: dim.Shape{batch, length}}},
-		{Name: "state", Type: graph.Type{Shape: dim.Shape{batch, dim.Const(8)}}},
+		{Name: "ids", Shape: dim.Shape{batch, length}},
+		{Name: "state", Shape: dim.Shape{batch, dim.Const(8)}},
 	}
 	type dims = map[string]int
 	type shapes = map[string][]int

@@ -40,7 +40,7 @@ type site struct {
 func at(index []dim.Expr) site { return site{index, map[*graph.Value]*Expr{}} }
 
 func (g *grouping) newExpresser(j *job, s *Stage) *expresser {
-	return &expresser{grouping: g, limits: limits{}, draft: draft{Stage: s, job: j}}
+	return &expresser{grouping: g, limits: limits{}, Stage: s, job: j}
 }
 
 func (g *grouping) express(j *job) draft {

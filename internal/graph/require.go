@@ -2,6 +2,7 @@ package graph
 
 import (
 	"fmt"
+	"strings"
 
 	"github.com/eyrie-ml/eyrie/internal/dim"
 )
@@ -14,11 +15,11 @@ func (b *Builder) Require(cond dim.Expr, message ...any) {
 		return
 	}
 	if _, hi := cond.Bounds(); hi < 0 {
-		text := ""
+		var text strings.Builder
 		for _, part := range message {
-			text += fmt.Sprint(part)
+			text.WriteString(fmt.Sprint(part))
 		}
-		b.Failf("%s", text)
+		b.Failf("%s", text.String())
 	}
 	attrs := Attrs{Offsets: []dim.Expr{cond}, Text: []string{""}}
 	for _, part := range message {

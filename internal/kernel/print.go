@@ -9,7 +9,7 @@ import (
 // String prints the kernel. Values are numbered in order of appearance, so
 // kernels that differ only in their values' IDs print equally.
 func (k *Kernel) String() string {
-	p := printer{numbering: numbering{numbers: make([]int, k.Values)}}
+	p := printer{numbers: make([]int, k.Values)}
 	p.printf("kernel bindings=%d sizes=%d", k.Bindings, k.Sizes)
 	p.block(k.Body, "")
 	p.printf("\n")

@@ -181,7 +181,7 @@ func (l *layout) sumOrPackedDot(p product, y scaledView) *graph.Value {
 	}
 	terms := p.y.Shape[p.b].Mul(many)
 	packed.x, packed.y = l.firstAlong(p.x, p.b+p.m, terms, 1), l.scaled(y, l.firstAlong(y.view, p.b, terms, 1))
-	pad := &graph.Node{Op: graph.OpPad, Attrs: graph.Attrs{Shape: lone, Offsets: make([]dim.Expr, len(lone))}}
+	pad := &graph.Node{Op: graph.OpPad, Shape: lone, Offsets: make([]dim.Expr, len(lone))}
 	sum := l.box(pad, []*graph.Value{l.scaledSum(few, y), l.Scalar(p.to, 0)})
 	repeated := l.broadcast(sum, p.shape(), graph.AxisRange(0, len(lone)))
 	return l.elementwise(&graph.Node{Op: graph.OpAdd, Loc: l.Loc}, []*graph.Value{l.packedDot(packed), repeated})

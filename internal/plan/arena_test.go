@@ -12,7 +12,7 @@ import (
 )
 
 func temporary(bytes int) *fuse.Buffer {
-	return &fuse.Buffer{Type: graph.Type{DType: tensor.U8, Shape: dim.Fixed(bytes)}}
+	return &fuse.Buffer{DType: tensor.U8, Shape: dim.Fixed(bytes)}
 }
 
 func TestPlaces(t *testing.T) {

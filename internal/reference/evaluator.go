@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/eyrie-ml/eyrie/internal/dim"
 	"github.com/eyrie-ml/eyrie/internal/graph"
@@ -92,11 +93,12 @@ func (c *call) require(n *graph.Node) {
 	if c.size(n.Offsets[0]) >= 0 {
 		return
 	}
-	message := n.Text[0]
+	var message strings.Builder
+	message.WriteString(n.Text[0])
 	for i, text := range n.Text[1:] {
-		message += strconv.FormatInt(c.size(n.Offsets[i+1]), 10) + text
+		message.WriteString(strconv.FormatInt(c.size(n.Offsets[i+1]), 10) + text)
 	}
-	panic(&graph.Error{Loc: n.Loc, Err: errors.New(message)})
+	panic(&graph.Error{Loc: n.Loc, Err: errors.New(message.String())})
 }
 
 func (c *call) bind(fn *graph.Func, inputs []*tensor.Tensor) {

@@ -3,7 +3,6 @@ package sanitize
 import (
 	"github.com/eyrie-ml/eyrie/internal/dim"
 	"github.com/eyrie-ml/eyrie/internal/fuse"
-	"github.com/eyrie-ml/eyrie/internal/graph"
 	"github.com/eyrie-ml/eyrie/internal/kernel"
 	"github.com/eyrie-ml/eyrie/tensor"
 )
@@ -13,7 +12,7 @@ import (
 const shadowType = tensor.I32
 
 func newShadow(of *fuse.Buffer) *fuse.Buffer {
-	return &fuse.Buffer{Type: graph.Type{DType: shadowType, Shape: dim.Shape{of.Shape.Count()}}}
+	return &fuse.Buffer{DType: shadowType, Shape: dim.Shape{of.Shape.Count()}}
 }
 
 // track binds a region's shadow.

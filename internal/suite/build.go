@@ -50,7 +50,7 @@ const (
 // prepare makes the folder, and returns the tasks of compiling.
 func (b *build) prepare() ([]task, error) {
 	first := b.tests[0]
-	compile := task{job: job{Args: first.compileArgs(b.dir), Dir: first.suite.dir}}
+	compile := task{Args: first.compileArgs(b.dir), Dir: first.suite.dir}
 	for _, t := range b.tests {
 		compile.timeout = max(compile.timeout, t.settings.timeout)
 	}
@@ -106,7 +106,7 @@ func (t *Test) runTask(dir string, e *Emulator) task {
 	}
 	args = slices.Concat(args, t.config.runnerFlags(), t.program.runFlags, t.settings.runnerFlags)
 	run := task{
-		job:     job{Args: args, Dir: t.suite.dir, Features: t.features(), Driver: t.config.driver},
+		Args: args, Dir: t.suite.dir, Features: t.features(), Driver: t.config.driver,
 		timeout: t.settings.timeout,
 		reads:   slices.Concat(t.suite.filesIn(args), modules, []string{compiled}),
 	}

@@ -68,7 +68,7 @@ func (s *scheduler) runnable(tests []*Test) []*Test {
 	return slices.DeleteFunc(slices.Clone(tests), func(t *Test) bool {
 		reason := t.obstacle(t.emulatorFor(s.Emulators))
 		if reason != "" {
-			s.report(t, &outcome{event: event{NotRun: reason}})
+			s.report(t, &outcome{NotRun: reason})
 		}
 		return reason != ""
 	})

@@ -35,7 +35,7 @@ const (
 func poseAttention(v variant, sizes []int, dynamic bool) problem {
 	var p problem
 	add := func(name string, dtype tensor.DType, low, high int, axes ...int) value {
-		in := input{value: value{name: name, dtype: dtype}, low: low, high: high}
+		in := input{name: name, dtype: dtype, low: low, high: high}
 		for _, n := range pick(sizes, axes) {
 			in.shape = append(in.shape, size{n, dynamic})
 		}

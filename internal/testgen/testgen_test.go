@@ -16,7 +16,7 @@ import (
 
 func parseOptions(text string) map[string]string {
 	options := map[string]string{}
-	for _, field := range strings.Fields(text) {
+	for field := range strings.FieldsSeq(text) {
 		key, value, _ := strings.Cut(field, "=")
 		options[key] = value
 	}

@@ -22,21 +22,22 @@ func newWriter(kind string) *writer {
 func (w *writer) add(name, why string, v variant, p problem) error {
 	var b body
 	var made, args []value
-	function := v.name
+	var function strings.Builder
+	function.WriteString(v.name)
 	for _, in := range p.inputs {
 		recipe := b.integers(in.recipe(name))
 		x := w.call(&b, makerName(in.dtype, len(in.shape)), in.value, recipe)
 		if made = append(made, x); !in.constant {
 			args = append(args, x)
 		}
-		function += "_" + strings.ReplaceAll(strings.TrimSuffix(in.dims(), "x"), "?", "D")
+		function.WriteString("_" + strings.ReplaceAll(strings.TrimSuffix(in.dims(), "x"), "?", "D"))
 	}
-	if !w.declared[w.module+"."+function] {
-		if err := w.define(function, p); err != nil {
+	if !w.declared[w.module+"."+function.String()] {
+		if err := w.define(function.String(), p); err != nil {
 			return err
 		}
 	}
-	result := w.call(&b, w.module+"."+function, p.result, args...)
+	result := w.call(&b, w.module+"."+function.String(), p.result, args...)
 	args = slices.Concat([]value{b.integers(p.settings), result}, made)
 	checker, signature := checkerName(p.checker, v.typePair), "("+types(args)+") -> ()"
 	w.declare(checker, signature)

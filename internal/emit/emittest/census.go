@@ -14,7 +14,7 @@ type Census struct {
 
 // TakeCensus returns a program's census.
 func TakeCensus(p *native.Program) Census {
-	c := &counter{Census: Census{Ops: map[uint16]int{}, InPlace: map[uint16]int{}}}
+	c := &counter{Ops: map[uint16]int{}, InPlace: map[uint16]int{}}
 	p.Assemble(c)
 	return c.Census
 }

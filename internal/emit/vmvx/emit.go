@@ -14,7 +14,7 @@ import (
 // not change k, and may be called concurrently.
 func Emit(k *kernel.Kernel) (native.Code, error) {
 	k = kernel.Legalize(k, has)
-	e := &emitter{Kernel: bytecode.Kernel{Bindings: k.Bindings, Sizes: k.Sizes}, registers: newRegisters(k)}
+	e := &emitter{Bindings: k.Bindings, Sizes: k.Sizes, registers: newRegisters(k)}
 	for _, v := range e.values {
 		if v != nil && v.Type.Lanes > fullWidth(v.Type.Elem) {
 			return native.Code{}, fmt.Errorf("no vmvx register holds %v", v.Type)

@@ -23,8 +23,8 @@ func upsample(n *node) *graph.Value {
 		n.check(err)
 		scales = n.Constant(t)
 	}
-	how := nn.Resampling{Alignment: nn.AlignStarts, Snap: nn.SnapUpIfShrinking}
-	how.Interpolation = choice(n, "mode", "nearest", map[string]nn.Interpolation{"nearest": nn.Nearest, "linear": nn.Linear})
+	how := nn.Resampling{Alignment: nn.AlignStarts, Snap: nn.SnapUpIfShrinking,
+		Interpolation: choice(n, "mode", "nearest", map[string]nn.Interpolation{"nearest": nn.Nearest, "linear": nn.Linear})}
 	return n.Resize(x, byScales(n, graph.AxisRange(0, x.Rank()), scales), how)
 }
 
@@ -71,7 +71,7 @@ func resampling(n *node) nn.Resampling {
 		"round_prefer_floor": nn.SnapHalfDown, "round_prefer_ceil": nn.SnapHalfUp, "floor": nn.SnapDown, "ceil": nn.SnapUp,
 	}
 	return nn.Resampling{
-		Filter:         nn.Filter{Interpolation: choice(n, "mode", "nearest", interpolations("")), CubicSlope: n.float("cubic_coeff_a", -0.75)},
+		Interpolation: choice(n, "mode", "nearest", interpolations("")), CubicSlope: n.float("cubic_coeff_a", -0.75),
 		Alignment:      choice(n, "coordinate_transformation_mode", "half_pixel", alignments),
 		Snap:           choice(n, "nearest_mode", "round_prefer_floor", snaps),
 		Antialias:      n.flag("antialias"),

@@ -36,7 +36,7 @@ func (r ranks) join(other ranks) ranks {
 }
 
 func listOf(dtype tensor.DType, list []*graph.Value) *sequence {
-	s := &sequence{dtype: dtype, ranks: ranks{rank: unknownRank}, list: list}
+	s := &sequence{dtype: dtype, rank: unknownRank, list: list}
 	for _, v := range list {
 		s.ranks = s.join(ranks{rank: v.Rank()})
 	}

@@ -54,7 +54,7 @@ func (f form) portNames(name string) []string {
 }
 
 func (v *valueInfo) form() form {
-	f := form{isSequence: v.isSequence, isOptional: v.isOptional, ranks: ranks{rank: unknownRank}}
+	f := form{isSequence: v.isSequence, isOptional: v.isOptional, rank: unknownRank}
 	if v.ranked {
 		f.rank = len(v.dims)
 	}
@@ -78,7 +78,7 @@ func (names sizeNames) ports(v *valueInfo) []frontend.Port {
 		ports = append(ports, frontend.Port{Name: v.name + ShapesSuffix, Type: shapes})
 	}
 	if v.isOptional {
-		ports = append(ports, frontend.Port{Name: v.name + PresentSuffix, Type: graph.Type{DType: tensor.Bool}})
+		ports = append(ports, frontend.Port{Name: v.name + PresentSuffix, DType: tensor.Bool})
 	}
 	return ports
 }

@@ -70,7 +70,7 @@ func (p *product) panelPoints(panel *kernel.Value) []point {
 
 func (p *product) decodeIntoScratch(panels span) {
 	panelSize := p.Terms().Times(int64(p.width()))
-	decoded := &fuse.Buffer{Type: graph.Type{DType: tensor.F32}, Storage: fuse.Private}
+	decoded := &fuse.Buffer{DType: tensor.F32, Storage: fuse.Private}
 	room := p.launch.Reserve(tensor.F32, p.stripPanels.Mul(panelSize), nil, p.machine.CacheLine)
 	p.buffers[decoded] = storage{room, p.Mul(panels.from, p.size(panelSize.Times(-1)))}
 	term := dim.Extents(p.sum).Flatten(p.sum)

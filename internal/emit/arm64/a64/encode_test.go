@@ -102,7 +102,7 @@ func (s *sample) text(pattern string) string {
 		unscaled = "u"
 	}
 	pattern = strings.NewReplacer("{address}", address, "{rn}", map[int]string{4: "w{n}", 8: "x{n}"}[size]).Replace(pattern)
-	for name, field := range map[string]*uint8{"d": &s.D, "n": &s.N, "m": &s.M} {
+	for name, field := range map[string]*uint8{"d": &s.D, "n": &s.Inst.N, "m": &s.M} {
 		limit := 32
 		if strings.Contains(pattern, "{x"+name+"}") || strings.Contains(pattern, "x{"+name+"}") || strings.Contains(pattern, "w{"+name+"}") {
 			limit = 31

@@ -151,7 +151,7 @@ func signature(fn *syntax.Op, name string) frontend.Signature {
 
 // port gives each dynamic size a name of its own.
 func port(name string, t *syntax.Type) frontend.Port {
-	p := frontend.Port{Name: name, Type: graph.Type{DType: t.DType(), Shape: dim.Fixed(t.Shape...)}, Unranked: t.Unranked}
+	p := frontend.Port{Name: name, DType: t.DType(), Shape: dim.Fixed(t.Shape...), Unranked: t.Unranked}
 	for axis, size := range t.Shape {
 		if size == syntax.Dynamic {
 			p.Shape[axis] = dim.Symbol(fmt.Sprintf("%s_dim%d", name, axis))
