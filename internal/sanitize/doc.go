@@ -3,6 +3,5 @@
 // emitters nor the runtime know of it. A check that fails ends the call with a
 // message that the module holds.
 //
-// Imports: tensor, internal/dim, internal/fuse, internal/graph, internal/kernel,
-// internal/schedule, internal/target.
+// Imports: tensor, internal/dim, internal/fuse, internal/kernel, internal/schedule, internal/target.
 package sanitize
