@@ -28,6 +28,43 @@ func TestAStoredVMVXModuleRuns(t *testing.T) {
 	noError(t, sess.Close())
 }
 
+// The same holds for this one, which has every host op of version 2, state, a default and a storage type.
+func TestAStoredVersion2ModuleRuns(t *testing.T) {
+	sess := ok(eyrie.NewSession(ok(eyrie.Open("testdata/vmvx2.eyrie"))))
+	for _, c := range []struct{ inputs, want map[string]string }{
+		{
+			map[string]string{"x": "3xf32=1 0 2", "steps": "i64=2"},
+			map[string]string{
+				"history": "3xf32=-4 0 -8", "totals": "2xf32=6 12", "places": "1x2xi64=0 2",
+				"squeezed": "3xf32=1 0 2", "decoded": "2xf32=2 -6",
+			},
+		},
+		{
+			map[string]string{"x": "2xf32=0 3", "steps": "i64=0"},
+			map[string]string{"history": "5xf32=-4 0 -8 0 -3", "totals": "0xf32=", "places": "1x1xi64=1"},
+		},
+		{
+			map[string]string{"x": "1xf32=-4", "steps": "i64=3", "factor": "f32=10"},
+			map[string]string{
+				"history": "6xf32=-4 0 -8 0 -3 4000", "totals": "3xf32=-40 -400 -4000",
+				"squeezed": "f32=-4", "decoded": "2xf32=10 -30",
+			},
+		},
+	} {
+		inputs := eyrie.Values{}
+		for name, text := range c.inputs {
+			inputs[name] = ok(tensor.Parse(text))
+		}
+		out := ok(sess.Run(t.Context(), inputs))
+		for name, text := range c.want {
+			if err := tensor.Compare(out[name], ok(tensor.Parse(text)), tensor.Tolerance{}); err != nil {
+				t.Errorf("%v: output %q: %v", c.inputs, name, err)
+			}
+		}
+	}
+	noError(t, sess.Close())
+}
+
 func TestAnUnknownVMVXOpIsTooNew(t *testing.T) {
 	k := vmvx.Kernel{Indices: 1, Vectors: 1, Code: []vmvx.Instr{{Op: "cbrt.f32", Args: []int64{0, 0}}}}
 	def := kernelModule(addKernel)

@@ -22,7 +22,7 @@ type Pair struct{ Input, Output string }
 func List(pairs []Pair) string {
 	var parts []string
 	for _, p := range pairs {
-		parts = append(parts, fmt.Sprintf("%q=%q", p.Input, p.Output))
+		parts = append(parts, p.Input+"="+p.Output)
 	}
 	return strings.Join(parts, ", ")
 }
