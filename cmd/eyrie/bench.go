@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"iter"
 	"slices"
 	"time"
 
@@ -120,10 +121,22 @@ func (o *benchOptions) completeInputs(c *call) (*benchReport, error) {
 		Function: c.sig.Name, Device: o.device, Threads: o.threads, Concurrency: o.concurrency, Allocate: o.allocate,
 		CompileMS: milliseconds(c.compileTime), LoadMS: milliseconds(c.loadTime), DefaultSizes: defaults,
 	}
-	for i, p := range c.sig.Inputs {
-		report.Inputs = append(report.Inputs, benchInput{p.Name, c.inputs[i].Type(), given[i] == nil})
+	for i, name := range c.inputNames() {
+		report.Inputs = append(report.Inputs, benchInput{name, c.inputs[i].Type(), given[i] == nil})
 	}
 	return report, nil
+}
+
+// inputNames yields the position and name of each input that has a value, optional ones included.
+func (c *call) inputNames() iter.Seq2[int, string] {
+	return func(yield func(int, string) bool) {
+		params := slices.Concat(c.sig.Inputs, c.sig.Optional)
+		for i, t := range c.inputs {
+			if t != nil && !yield(i, params[i].Name) {
+				return
+			}
+		}
+	}
 }
 
 func (o *benchOptions) repeat(ctx context.Context, c *call) (result bench.Result, err error) {
@@ -164,8 +177,8 @@ func (o *benchOptions) callOn(session *eyrie.Session, c *call) (bench.Call, erro
 		}, err
 	}
 	named := eyrie.Values{}
-	for i, p := range c.sig.Inputs {
-		named[p.Name] = c.inputs[i]
+	for i, name := range c.inputNames() {
+		named[name] = c.inputs[i]
 	}
 	return func(ctx context.Context) error {
 		_, err := session.Run(ctx, named)

@@ -32,7 +32,7 @@ func TestScripts(t *testing.T) {
 			return os.CopyFS(env.WorkDir, os.DirFS(filepath.Join("testdata", "models")))
 		},
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){
-			"exits": exits, "positive": positive, "await": await, "truncate": truncate, "external": external,
+			"exits": exits, "positive": positive, "await": await, "truncate": truncate, "external": external, "defaulted": defaulted,
 		},
 	})
 }
@@ -78,6 +78,14 @@ func truncate(ts *testscript.TestScript, _ bool, args []string) {
 func external(ts *testscript.TestScript, _ bool, args []string) {
 	m := onnxtest.New(17).External("w", tensor.F32, []int{1}, map[string]string{"location": args[1], "length": "4"}).
 		Node("Neg", "w", "y", nil).Output("y")
+	ts.Check(os.WriteFile(ts.MkAbs(args[0]), m.Bytes(), 0o600))
+}
+
+// defaulted MODEL writes a model that adds two vectors x and w, of which w has a default of one element.
+func defaulted(ts *testscript.TestScript, _ bool, args []string) {
+	w, err := tensor.Parse("1xf32=1")
+	ts.Check(err)
+	m := onnxtest.New(21).Input("x", tensor.F32, "n").Input("w", tensor.F32, "n").Constant("w", w).Node("Add", "x w", "y", nil).Output("y")
 	ts.Check(os.WriteFile(ts.MkAbs(args[0]), m.Bytes(), 0o600))
 }
 

@@ -62,7 +62,7 @@ type sizeTable map[string]int
 // knownSizes collects the sizes that the user gave, and refuses wishes that cannot be met.
 func knownSizes(sig eyrie.Signature, inputs []*tensor.Tensor, wanted Sizes) (sizeTable, error) {
 	sizes := sizeTable{}
-	for i, p := range sig.Inputs {
+	for i, p := range slices.Concat(sig.Inputs, sig.Optional)[:len(inputs)] {
 		// An input that does not fit is for the session to report.
 		if inputs[i] != nil {
 			sizes.bind(p, inputs[i].Shape())
