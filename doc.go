@@ -12,8 +12,9 @@
 //	defer sess.Close()
 //	out, err := sess.Run(ctx, eyrie.Values{"input_ids": ids})
 //
-// [Session.RunInto] binds by position and allocates nothing once warm. A module
-// may call functions of other modules ([WithModules]) and of the program ([WithImport]).
+// [Session.RunInto] binds by position and for most models allocates nothing once warm. A module
+// may keep a [State] from call to call, and call functions of other modules ([WithModules])
+// and of the program ([WithImport]).
 //
 // # Trust and limits
 //

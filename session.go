@@ -66,12 +66,12 @@ func (s *Session) Run(ctx context.Context, inputs Values) (Values, error) {
 	if err != nil {
 		return nil, err
 	}
-	outputs := make([]*tensor.Tensor, len(s.function.Signature().Outputs))
+	outputs := make([]*tensor.Tensor, len(s.function.Definition().Outputs))
 	if err := s.RunInto(ctx, ordered, outputs); err != nil {
 		return nil, err
 	}
 	named := make(Values, len(outputs))
-	for i, p := range s.function.Signature().Outputs {
+	for i, p := range s.function.Definition().Outputs {
 		named[p.Name] = outputs[i]
 	}
 	return named, nil

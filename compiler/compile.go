@@ -33,7 +33,7 @@ func Compile(ctx context.Context, model []byte, opts ...Option) (*eyrie.Module, 
 }
 
 func compile(ctx context.Context, model []byte, o options) (*eyrie.Module, error) {
-	f, err := formats.Of(model, o.sizes.Path)
+	f, err := formats.Of(model, o.frontend.Path)
 	if err != nil {
 		return nil, err
 	}
@@ -53,7 +53,7 @@ func compileImported(ctx context.Context, format string, read importer, o option
 	steps := append([]string{"import"}, pipeline.Passes(o.sanitizer)...)
 	o.report(steps, 0)
 	start := time.Now()
-	source, summary, err := read(o.sizes)
+	source, summary, err := read(o.frontend)
 	if err != nil {
 		return nil, err
 	}

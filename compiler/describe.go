@@ -30,7 +30,7 @@ func Describe(ctx context.Context, path string, opts ...Option) (*Description, e
 		if err != nil {
 			return nil, err
 		}
-		source, summary, err := f.Import(model, o.sizes)
+		source, summary, err := f.Import(model, o.frontend)
 		if err == nil {
 			err = o.keepState(source)
 		}

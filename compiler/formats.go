@@ -12,7 +12,7 @@ func withFile[T any](path string, o options, use func(model []byte, o options) (
 	if err != nil {
 		return none, err
 	}
-	o.sizes.Path, o.sizes.ReadExternal = path, files.ReadExternal
+	o.frontend.Path, o.frontend.ReadExternal = path, files.ReadExternal
 	result, err := use(files.Model, o)
 	o.stats.Files = files.Paths()
 	if closeErr := files.Close(); err == nil && closeErr != nil {

@@ -23,7 +23,7 @@ type Option func(*options)
 
 type options struct {
 	target, arch, features string
-	sizes                  frontend.Options
+	frontend               frontend.Options
 	sanitizer              string
 	state                  []state.Pair
 	progress               func(Progress)
@@ -32,7 +32,7 @@ type options struct {
 }
 
 func collect(opts []Option) options {
-	o := options{stats: &Stats{}, sizes: frontend.Options{Evaluate: reference.Run, Dims: map[string]int{}, Shapes: map[string][]int{}}}
+	o := options{stats: &Stats{}, frontend: frontend.Options{Evaluate: reference.Run, Dims: map[string]int{}, Shapes: map[string][]int{}}}
 	for _, opt := range opts {
 		opt(&o)
 	}
@@ -56,11 +56,11 @@ func WithArch(name string) Option { return func(o *options) { o.arch = name } }
 func WithCPUFeatures(features string) Option { return func(o *options) { o.features = features } }
 
 // WithDim fixes a dynamic size by its name.
-func WithDim(name string, size int) Option { return func(o *options) { o.sizes.Dims[name] = size } }
+func WithDim(name string, size int) Option { return func(o *options) { o.frontend.Dims[name] = size } }
 
 // WithShape fixes all the sizes of an input.
 func WithShape(input string, shape ...int) Option {
-	return func(o *options) { o.sizes.Shapes[input] = slices.Clone(shape) }
+	return func(o *options) { o.frontend.Shapes[input] = slices.Clone(shape) }
 }
 
 // WithState feeds an output of each call to an input of the next, inside the session's
@@ -73,10 +73,6 @@ func WithState(input, output string) Option {
 	return func(o *options) { o.state = append(o.state, state.Pair{Input: input, Output: output}) }
 }
 
-// WithSeed decides the numbers that a model's random operators draw, unless they name
-// a seed themselves. The default is 0. Each call draws afresh, and a new state starts over.
-func WithSeed(seed uint64) Option { return func(o *options) { o.sizes.Seed = seed } }
-
 func (o options) keepState(m *graph.Module) error {
 	if err := state.Keep(m, o.state); err != nil {
 		return fmt.Errorf("%w: %w", ErrBadOption, err)
@@ -84,10 +80,14 @@ func (o options) keepState(m *graph.Module) error {
 	return nil
 }
 
+// WithSeed decides the numbers that a model's random operators draw, unless they name
+// a seed themselves. The default is 0. Each call draws afresh, and a new state starts over.
+func WithSeed(seed uint64) Option { return func(o *options) { o.frontend.Seed = seed } }
+
 // WithOverridable names the inputs with defaults that a call may give; see [eyrie.Signature]. The others
 // become constants, which is faster. Without this option that depends on how large they all are.
 func WithOverridable(inputs ...string) Option {
-	return func(o *options) { o.sizes.Overridable = append([]string{}, inputs...) }
+	return func(o *options) { o.frontend.Overridable = append([]string{}, inputs...) }
 }
 
 // Progress is the step that a compile is starting.

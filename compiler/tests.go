@@ -30,7 +30,7 @@ func Tests(ctx context.Context, path string) ([]Test, error) {
 		for _, t := range f.Tests(path, model) {
 			tests = append(tests, Test{t.Name, func(ctx context.Context, opts ...Option) (*eyrie.Module, error) {
 				o := collect(opts)
-				o.sizes.Path = path
+				o.frontend.Path = path
 				return compileImported(ctx, f.Name, t.Import, o)
 			}})
 		}

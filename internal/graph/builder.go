@@ -18,8 +18,15 @@ type Builder struct {
 	values     int
 	sizes      int // how many names it has tried for new sizes
 	inputSizes map[string]bool
-	known      map[string]*Node
+	known      map[string]*Node // by [Node.appendKey], or by a key that starts with one of the marks below
 }
+
+// No node's key starts with these.
+const (
+	readBackMark     = "\x01"
+	sizeOutcomeMark  = "\x02" // of a branch whose condition follows from sizes
+	valueOutcomeMark = "\x03"
+)
 
 // NewBuilder starts an empty block.
 func NewBuilder() *Builder {

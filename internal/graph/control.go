@@ -57,9 +57,9 @@ func (b *Builder) Decided(cond *Value) (holds, known bool) {
 
 func outcomeKey(cond *Value, holds bool) string {
 	if cond.elements != nil {
-		return fmt.Sprint("\x02", holds, cond.elements)
+		return fmt.Sprint(sizeOutcomeMark, holds, cond.elements)
 	}
-	return fmt.Sprint("\x03", holds, cond.ID)
+	return fmt.Sprint(valueOutcomeMark, holds, cond.ID)
 }
 
 func (b *Builder) tryBranch(cond *Value, holds bool, build func() []*Value) (branch *draft, fault *Error) {
@@ -155,6 +155,7 @@ func (b *Builder) Loop(count, cond *Value, carried []*Value, body func(i *Value,
 	return results[:len(carried):len(carried)], results[len(carried):]
 }
 
+// isCount rules out the huge numbers that stand for a loop without a limit.
 func isCount(e dim.Expr) bool {
 	least, _ := e.Bounds()
 	return least <= dim.MaxSize

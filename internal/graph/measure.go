@@ -80,7 +80,7 @@ func (v *Value) origin(position int) (*Value, int) {
 }
 
 func (b *Builder) readBack(v *Value, position int) (above, below dim.Expr) {
-	key := fmt.Sprintf("\x01%d %d", v.ID, position)
+	key := fmt.Sprint(readBackMark, v.ID, position)
 	if b.known[key] == nil {
 		carrier := func() Type { return Type{tensor.Bool, dim.Shape{b.newSize(), dim.Const(0)}} }
 		b.share(key, b.Emit(OpMeasure, Attrs{Axes: []int{position}, Types: []Type{carrier(), carrier()}}, v)[0].Node)

@@ -41,7 +41,7 @@ func inferStoreState(n *Node) ([]Type, error) {
 // Given room after the parameter, it needs no copy of it.
 type Extension struct{ Result, Param int }
 
-// Extensions returns the function's.
+// Extensions returns the results that append to a growing parameter, at most one for each.
 func (f *Func) Extensions() (all []Extension) {
 	taken := map[int]bool{}
 	for i, v := range f.Results {

@@ -130,6 +130,61 @@ func (c *checker) completeOutputs(outputs []*tensor.Tensor, shapes [][]int, from
 	return nil
 }
 
+func checkResults(want []host.Param, results []*tensor.Tensor) error {
+	if len(results) != len(want) {
+		return fmt.Errorf("want %d results, got %d", len(want), len(results))
+	}
+	for i, t := range results {
+		if !fits(want[i], t) {
+			return fmt.Errorf("result %d: want %s, got %s", i, want[i].Type(), typeText(t))
+		}
+	}
+	return nil
+}
+
+// fits reports whether t has the type of p, whatever p's named sizes are.
+func fits(p host.Param, t *tensor.Tensor) bool {
+	if t == nil || t.DType() != p.DType || t.Rank() != len(p.Dims) {
+		return t != nil && t.DType() == p.DType && p.HasAnyRank()
+	}
+	for axis, d := range p.Dims {
+		if d.IsFixed() && d.Size != int64(t.Dim(axis)) {
+			return false
+		}
+	}
+	return true
+}
+
+// checkOpenOutputs checks what can be known about a driver's outputs before it runs.
+func (c *checker) checkOpenOutputs(outputs []*tensor.Tensor) error {
+	if err := c.countOutputs(outputs); err != nil {
+		return err
+	}
+	for i, t := range outputs {
+		if t != nil && !fits(c.Outputs[i], t) {
+			return mismatch("output", c.Outputs[i], t)
+		}
+	}
+	return nil
+}
+
+// allocateFixed allocates the outputs that have no named size.
+func (c *checker) allocateFixed(outputs []*tensor.Tensor) (err error) {
+	for i, p := range c.Outputs {
+		if slices.ContainsFunc(p.Dims, func(d host.Dim) bool { return !d.IsFixed() }) {
+			continue
+		}
+		shape := make([]int, len(p.Dims))
+		for axis, d := range p.Dims {
+			shape[axis] = int(d.Size)
+		}
+		if outputs[i], err = newOutput(&p, shape); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
 func (c *checker) countOutputs(outputs []*tensor.Tensor) error {
 	if len(outputs) != len(c.Outputs) {
 		return fmt.Errorf("want %d outputs %q, got %d", len(c.Outputs), names(c.Outputs), len(outputs))
@@ -155,6 +210,14 @@ func hasShape(t *tensor.Tensor, shape []int) bool {
 		}
 	}
 	return true
+}
+
+func sameShape(t, u *tensor.Tensor) bool {
+	same := t.Rank() == u.Rank()
+	for axis := 0; same && axis < t.Rank(); axis++ {
+		same = t.Dim(axis) == u.Dim(axis)
+	}
+	return same
 }
 
 func fixedParam(name string, dtype tensor.DType, shape []int) host.Param {

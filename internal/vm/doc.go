@@ -5,8 +5,8 @@
 // of the outputs, the size of the arena, and its commands. A warm call
 // checks its tensors, binds them and replays the plan.
 //
-// A function that calls imports is a driver. It is interpreted in every call,
-// and runs functions of the first kind between the imports.
+// A function that calls imports, branches, loops, reads sizes back or has state slots is
+// a driver. It is interpreted in every call, and runs functions of the first kind between those steps.
 //
 // Imports: hal, tensor, internal/abi, internal/cpu, internal/freelist, internal/host, internal/mem, internal/module, internal/vmvx.
 package vm

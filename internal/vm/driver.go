@@ -29,7 +29,7 @@ type driver struct {
 	results   []*value // of the latest call or control op
 	loops     []loop
 
-	values     store
+	values     valuePool
 	ownJournal journal
 	args, outs []*tensor.Tensor
 	gathered   []*value
@@ -208,61 +208,6 @@ func (d *driver) deliver(values []*value, outputs []*tensor.Tensor) error {
 			outputs[i], v.origin = v.tensor, borrowed
 		default:
 			outputs[i] = v.tensor.Clone()
-		}
-	}
-	return nil
-}
-
-func checkResults(want []host.Param, results []*tensor.Tensor) error {
-	if len(results) != len(want) {
-		return fmt.Errorf("want %d results, got %d", len(want), len(results))
-	}
-	for i, t := range results {
-		if !fits(want[i], t) {
-			return fmt.Errorf("result %d: want %s, got %s", i, want[i].Type(), typeText(t))
-		}
-	}
-	return nil
-}
-
-// fits reports whether t has the type of p, whatever p's named sizes are.
-func fits(p host.Param, t *tensor.Tensor) bool {
-	if t == nil || t.DType() != p.DType || t.Rank() != len(p.Dims) {
-		return t != nil && t.DType() == p.DType && p.HasAnyRank()
-	}
-	for axis, d := range p.Dims {
-		if d.IsFixed() && d.Size != int64(t.Dim(axis)) {
-			return false
-		}
-	}
-	return true
-}
-
-// checkOpenOutputs checks what can be known about a driver's outputs before it runs.
-func (c *checker) checkOpenOutputs(outputs []*tensor.Tensor) error {
-	if err := c.countOutputs(outputs); err != nil {
-		return err
-	}
-	for i, t := range outputs {
-		if t != nil && !fits(c.Outputs[i], t) {
-			return mismatch("output", c.Outputs[i], t)
-		}
-	}
-	return nil
-}
-
-// allocateFixed allocates the outputs that have no named size.
-func (c *checker) allocateFixed(outputs []*tensor.Tensor) (err error) {
-	for i, p := range c.Outputs {
-		if slices.ContainsFunc(p.Dims, func(d host.Dim) bool { return !d.IsFixed() }) {
-			continue
-		}
-		shape := make([]int, len(p.Dims))
-		for axis, d := range p.Dims {
-			shape[axis] = int(d.Size)
-		}
-		if outputs[i], err = newOutput(&p, shape); err != nil {
-			return err
 		}
 	}
 	return nil

@@ -82,10 +82,7 @@ func (f *Function) inputSlot(i int) int  { return arenaSlot + 1 + i }
 func (f *Function) outputSlot(i int) int { return f.inputSlot(len(f.def.Inputs)) + i }
 func (f *Function) globalSlot(i int) int { return f.outputSlot(len(f.def.Outputs)) + i }
 
-// Signature returns what the function takes and gives. It must not be changed.
-func (f *Function) Signature() *host.Signature { return &f.def.Signature }
-
-// Definition returns the function's program. It must not be changed.
+// Definition returns the function's signature and program. It must not be changed.
 func (f *Function) Definition() *host.Function { return f.def }
 
 // begin checks the inputs and returns a frame, which goes to end. Unless the

@@ -32,7 +32,7 @@ func (p *program) initialValue(global int) hal.Buffer {
 	return p.constants[p.module.Globals[global].Init]
 }
 
-// Reset waits for a call that is using the state, and gives each global its first value again.
+// Reset waits for a call that is using the state, gives each global its first value again and empties the slots.
 func (s *State) Reset() {
 	s.turn <- struct{}{}
 	defer s.unlock()

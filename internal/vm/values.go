@@ -34,13 +34,13 @@ func (v *value) expose() {
 	}
 }
 
-// A store makes a driver's values, and takes them back when nothing holds them.
-type store struct {
+// A valuePool makes a driver's values, and takes them back when nothing holds them.
+type valuePool struct {
 	free   []*value
 	spares spares
 }
 
-func (s *store) hold(t *tensor.Tensor, from origin) *value {
+func (s *valuePool) hold(t *tensor.Tensor, from origin) *value {
 	if len(s.free) == 0 {
 		return &value{tensor: t, origin: from}
 	}
@@ -50,7 +50,7 @@ func (s *store) hold(t *tensor.Tensor, from origin) *value {
 }
 
 // release counts one holder less for each value that is not nil.
-func (s *store) release(values ...*value) {
+func (s *valuePool) release(values ...*value) {
 	for _, v := range values {
 		if v == nil {
 			continue
@@ -65,66 +65,10 @@ func (s *store) release(values ...*value) {
 }
 
 // make returns an owned value whose elements are undefined.
-func (s *store) make(dtype tensor.DType, shape ...int) (v *value, err error) {
+func (s *valuePool) make(dtype tensor.DType, shape ...int) (v *value, err error) {
 	t := s.spares.take(dtype, shape)
 	if t == nil {
 		t, err = tensor.New(dtype, slices.Clone(shape)...) // the copy keeps shape off the heap
 	}
 	return s.hold(t, owned), err
-}
-
-// Bounds on the spares, for a loop whose sizes change with each step.
-const (
-	maxSpares     = 256
-	maxSpareBytes = 256 << 20
-)
-
-// spares are tensors that a driver has finished with, the oldest first. A nil one has none.
-type spares struct {
-	tensors []*tensor.Tensor
-	bytes   int
-	stale   int // how many the current call has not used
-}
-
-func (s *spares) put(t *tensor.Tensor) {
-	s.tensors, s.bytes = append(s.tensors, t), s.bytes+len(t.Bytes())
-	for len(s.tensors) > maxSpares || s.bytes > maxSpareBytes {
-		s.remove(0)
-	}
-}
-
-func (s *spares) take(dtype tensor.DType, shape []int) *tensor.Tensor {
-	if s != nil {
-		for i, t := range slices.Backward(s.tensors) {
-			if t.DType() == dtype && hasShape(t, shape) {
-				s.remove(i)
-				return t
-			}
-		}
-	}
-	return nil
-}
-
-func (s *spares) remove(i int) {
-	if i < s.stale {
-		s.stale--
-	}
-	s.bytes -= len(s.tensors[i].Bytes())
-	s.tensors = slices.Delete(s.tensors, i, i+1)
-}
-
-// age ends a call, and drops what it did not use.
-func (s *spares) age() {
-	for s.stale > 0 {
-		s.remove(s.stale - 1)
-	}
-	s.stale = len(s.tensors)
-}
-
-func sameShape(t, u *tensor.Tensor) bool {
-	same := t.Rank() == u.Rank()
-	for axis := 0; same && axis < t.Rank(); axis++ {
-		same = t.Dim(axis) == u.Dim(axis)
-	}
-	return same
 }
