@@ -40,7 +40,7 @@ def farthest(got: Sequence[Array], want: Sequence[Array], distance: Distance) ->
     got_types, want_types = ([f"{x.dtype}{list(x.shape)}" for x in side] for side in (got, want))
     if got_types != want_types:
         raise WrongAnswerError(f"outputs are {got_types}, but ONNX Runtime's are {want_types}")
-    return float(np.max(list(map(distance, got, want))))
+    return float(np.max(list(map(distance, got, want, strict=True))))
 
 
 @dataclass(frozen=True)

@@ -7,9 +7,7 @@ import time
 from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
-from typing import NamedTuple, TypeVar
-
-T = TypeVar("T")
+from typing import NamedTuple
 
 ROOT = Path(__file__).parent.parent
 
@@ -41,7 +39,7 @@ def command(*words: str | Path) -> Finished:
     return Finished(done.stdout, time.perf_counter() - start)
 
 
-def isolated(work: Callable[[], T]) -> T:
+def isolated[T](work: Callable[[], T]) -> T:
     """Calls work in a fresh interpreter, so that its threads and memory end with it."""
     fresh = multiprocessing.get_context("spawn")
     with ProcessPoolExecutor(1, fresh, initializer=signal.alarm, initargs=(LIMIT_SECONDS,)) as pool:

@@ -127,8 +127,8 @@ func checkBrackets(text string, shape []int, splat bool) error {
 
 func isBlock(shape []int, start, length int) bool {
 	block := 1
-	for _, s := range slices.Backward(shape) {
-		if block *= s; block == length {
+	for _, size := range slices.Backward(shape) {
+		if block *= size; block == length {
 			return length == 0 || start%length == 0
 		}
 	}

@@ -59,7 +59,7 @@ def blank_past(layers: int, heads: int, batch: int = 1, length: int = 0) -> Tens
     return {name: np.zeros(shape, np.float32) for name in cache_names("past_key_values", layers)}
 
 
-def to_cache(tensors: Sequence["Tensor"]) -> "DynamicCache":
+def to_cache(tensors: Sequence[Tensor]) -> DynamicCache:
     from transformers import DynamicCache
 
     cache = DynamicCache()
@@ -68,7 +68,7 @@ def to_cache(tensors: Sequence["Tensor"]) -> "DynamicCache":
     return cache
 
 
-def from_cache(cache: "DynamicCache") -> list["Tensor"]:
+def from_cache(cache: DynamicCache) -> list[Tensor]:
     return [tensor for layer in cache.layers for tensor in (layer.keys, layer.values)]
 
 
@@ -108,7 +108,7 @@ def causal_model(repo: str, layers: int, heads: int, dynamo: bool, path: Path) -
 
     model = AutoModelForCausalLM.from_pretrained(repo, dtype="float32")
 
-    def call(ids: "Tensor", mask: "Tensor", positions: "Tensor", *past: "Tensor") -> list["Tensor"]:
+    def call(ids: Tensor, mask: Tensor, positions: Tensor, *past: Tensor) -> list[Tensor]:
         out = model(ids, attention_mask=mask, position_ids=positions, past_key_values=to_cache(past), use_cache=True)
         return [out.logits, *from_cache(out.past_key_values)]
 

@@ -28,8 +28,8 @@ def with_both_exporters(
 def export(
     path: Path,
     dynamo: bool,
-    model: "Module",
-    call: Callable[..., Sequence["Tensor"]],
+    model: Module,
+    call: Callable[..., Sequence[Tensor]],
     example: Tensors,
     axes: dict[str, Axes],
     outputs: list[str] | None = None,
@@ -45,7 +45,8 @@ def export(
             super().__init__()
             self.model = model
 
-        def forward(self, *tensors: "Tensor") -> tuple["Tensor", ...]:
+        # The exporters evaluate these annotations.
+        def forward(self, *tensors: torch.Tensor) -> tuple[torch.Tensor, ...]:
             return tuple(call(*tensors))
 
     torch.set_num_threads(1)

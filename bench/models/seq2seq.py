@@ -31,14 +31,14 @@ START = 4
 
 @dataclass(frozen=True)
 class Pair:
-    load: Callable[[], "Module"]
+    load: Callable[[], Module]
     # Makes the inputs of the encoder for a batch of one row, or of three.
     source: Callable[[bool], Tensors]
     # The tokens that every result starts with.
     prefix: list[int]
 
 
-def t5() -> "Module":
+def t5() -> Module:
     from transformers import T5ForConditionalGeneration
 
     return T5ForConditionalGeneration.from_pretrained(T5).requires_grad_(False)
@@ -48,7 +48,7 @@ def t5_source(batch: bool) -> Tensors:
     return tokenize(T5, ["translate English to German: " + text for text in (SENTENCES if batch else [STORY])])
 
 
-def whisper() -> "Module":
+def whisper() -> Module:
     from transformers import WhisperForConditionalGeneration
 
     return WhisperForConditionalGeneration.from_pretrained(WHISPER).requires_grad_(False)
@@ -65,13 +65,13 @@ def whisper_source(batch: bool) -> Tensors:
     return dict(WhisperFeatureExtractor.from_pretrained(WHISPER)(sounds, sampling_rate=16000, return_tensors="np"))
 
 
-def first_call(model: "Module", ids: "Tensor", states: "Tensor", mask: "Tensor | None" = None) -> list["Tensor"]:
+def first_call(model: Module, ids: Tensor, states: Tensor, mask: Tensor | None = None) -> list[Tensor]:
     out = model(decoder_input_ids=ids, encoder_outputs=(states,), attention_mask=mask, use_cache=True)
     cache = out.past_key_values
     return [out.logits, *from_cache(cache.self_attention_cache), *from_cache(cache.cross_attention_cache)]
 
 
-def later_call(model: "Module", ids: "Tensor", *rest: "Tensor") -> list["Tensor"]:
+def later_call(model: Module, ids: Tensor, *rest: Tensor) -> list[Tensor]:
     from transformers import EncoderDecoderCache
 
     count = 2 * model.config.num_hidden_layers
@@ -83,7 +83,7 @@ def later_call(model: "Module", ids: "Tensor", *rest: "Tensor") -> list["Tensor"
     return [out.logits, *from_cache(out.past_key_values.self_attention_cache)]
 
 
-def caches(prefix: str, model: "Module") -> tuple[list[str], list[str]]:
+def caches(prefix: str, model: Module) -> tuple[list[str], list[str]]:
     """Names the caches of self-attention, and those of cross-attention."""
     layers = model.config.num_hidden_layers
     return cache_names(f"{prefix}.decoder", layers), cache_names(f"{prefix}.encoder", layers)
@@ -133,7 +133,7 @@ def later_decoder(pair: Pair, dynamo: bool, path: Path) -> None:
 def t5_encoder(dynamo: bool, path: Path) -> None:
     encoder, example = t5().get_encoder(), t5_source(batch=True)
 
-    def call(ids: "Tensor", mask: "Tensor") -> list["Tensor"]:
+    def call(ids: Tensor, mask: Tensor) -> list[Tensor]:
         return [encoder(ids, attention_mask=mask).last_hidden_state]
 
     pytorch.export(path, dynamo, encoder, call, example, dict.fromkeys(example, TOKENS), ["last_hidden_state"])

@@ -47,7 +47,7 @@ def bert_base(path: Path) -> None:
     pytorch.export(path, True, model, lambda *x: [model(*x).last_hidden_state], example, dict.fromkeys(example, TOKENS))
 
 
-def export_fixed(path: Path, model: "Module", example: Tensors) -> None:
+def export_fixed(path: Path, model: Module, example: Tensors) -> None:
     pytorch.export(path, True, model, lambda x: [model(x)], example, {})
 
 
@@ -105,7 +105,7 @@ def smollm2_token(path: Path) -> None:
 
     model = AutoModelForCausalLM.from_pretrained(SMOLLM2, dtype="float32")
 
-    def call(ids: "Tensor", positions: "Tensor", *past: "Tensor") -> list["Tensor"]:
+    def call(ids: Tensor, positions: Tensor, *past: Tensor) -> list[Tensor]:
         out = model(ids, position_ids=positions, past_key_values=to_cache(past), use_cache=True)
         return [out.logits, *from_cache(out.past_key_values)]
 

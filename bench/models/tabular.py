@@ -26,11 +26,11 @@ def digits(rows: slice) -> tuple[Array, Array]:
     return features[rows].astype(np.float32), labels[rows]
 
 
-def fitted(classifier: "BaseEstimator") -> "BaseEstimator":
+def fitted(classifier: BaseEstimator) -> BaseEstimator:
     return classifier.fit(*digits(slice(HELD_OUT, None)))
 
 
-def lightgbm(zipmap: bool) -> "ModelProto":
+def lightgbm(zipmap: bool) -> ModelProto:
     from lightgbm import LGBMClassifier
     from onnxmltools import convert_lightgbm
     from onnxmltools.convert.common.data_types import FloatTensorType
@@ -39,7 +39,7 @@ def lightgbm(zipmap: bool) -> "ModelProto":
     return convert_lightgbm(classifier, initial_types=[("X", FloatTensorType([None, FEATURES]))], zipmap=zipmap)
 
 
-def xgboost() -> "ModelProto":
+def xgboost() -> ModelProto:
     from onnxmltools import convert_xgboost
     from onnxmltools.convert.common.data_types import FloatTensorType
     from xgboost import XGBClassifier
@@ -48,13 +48,13 @@ def xgboost() -> "ModelProto":
     return convert_xgboost(classifier, initial_types=[("X", FloatTensorType([None, FEATURES]))])
 
 
-def from_sklearn(classifier: "BaseEstimator", zipmap: bool) -> "ModelProto":
+def from_sklearn(classifier: BaseEstimator, zipmap: bool) -> ModelProto:
     from skl2onnx import to_onnx
 
     return to_onnx(fitted(classifier), np.zeros((1, FEATURES), np.float32), options={"zipmap": zipmap})
 
 
-def logistic(zipmap: bool) -> "ModelProto":
+def logistic(zipmap: bool) -> ModelProto:
     from sklearn.linear_model import LogisticRegression
     from sklearn.pipeline import make_pipeline
     from sklearn.preprocessing import StandardScaler
@@ -62,7 +62,7 @@ def logistic(zipmap: bool) -> "ModelProto":
     return from_sklearn(make_pipeline(StandardScaler(), LogisticRegression()), zipmap)
 
 
-def forest(zipmap: bool) -> "ModelProto":
+def forest(zipmap: bool) -> ModelProto:
     from sklearn.ensemble import RandomForestClassifier
 
     return from_sklearn(RandomForestClassifier(random_state=1), zipmap)
@@ -72,7 +72,7 @@ def inputs(rows: int, _: Path) -> Tensors:
     return {"X": digits(slice(rows))[0]}
 
 
-def model(name: str, convert: Callable[[], "ModelProto"]) -> Model:
+def model(name: str, convert: Callable[[], ModelProto]) -> Model:
     def write(path: Path) -> None:
         path.write_bytes(convert().SerializeToString())
 

@@ -38,7 +38,7 @@ def detr(dynamo: bool, path: Path) -> None:
 
     model = DetrForObjectDetection.from_pretrained(DETR)
 
-    def call(pixels: "Tensor", mask: "Tensor") -> list["Tensor"]:
+    def call(pixels: Tensor, mask: Tensor) -> list[Tensor]:
         out = model(pixels, pixel_mask=mask)
         return [out.logits, out.pred_boxes]
 
@@ -50,7 +50,7 @@ def ssd_inputs(name: str, height: int, width: int, _: Path) -> Tensors:
     return {"image": photos([name], height, width)[0]}
 
 
-def seeded_ssd() -> "Module":
+def seeded_ssd() -> Module:
     """Random weights would let activations die away, so the batch norms are fitted to the photographs.
 
     The heads are scaled so that scores lie far apart, and so that the background wins at all but a few anchors.
@@ -76,7 +76,7 @@ def seeded_ssd() -> "Module":
     return model
 
 
-def nms_by_class(boxes: "Tensor", scores: "Tensor", labels: "Tensor", threshold: float) -> "Tensor":
+def nms_by_class(boxes: Tensor, scores: Tensor, labels: Tensor, threshold: float) -> Tensor:
     """Moves each class's boxes apart, as torchvision does, but without its branch on how many boxes there are."""
     from torchvision.ops import nms
 
@@ -87,7 +87,7 @@ def ssd(dynamo: bool, path: Path) -> None:
     model = seeded_ssd()
     outputs = ["boxes", "scores", "labels"]
 
-    def call(image: "Tensor") -> list["Tensor"]:
+    def call(image: Tensor) -> list[Tensor]:
         (found,) = model([image])
         return [found[name] for name in outputs]
 

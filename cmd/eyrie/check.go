@@ -123,7 +123,7 @@ func (o *checkOptions) report(cmd *cobra.Command, r result.Result) error {
 		return json.NewEncoder(cmd.OutOrStdout()).Encode(r)
 	}
 	var text strings.Builder
-	text.WriteString(fmt.Sprintf("%-11s  %s  %s\n", r.Status, displayName(r.File), displayName(r.Name)))
+	fmt.Fprintf(&text, "%-11s  %s  %s\n", r.Status, displayName(r.File), displayName(r.Name))
 	for line := range strings.Lines(r.Message) {
 		text.WriteString("    " + printable(strings.TrimSuffix(line, "\n")) + "\n")
 	}

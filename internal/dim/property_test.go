@@ -242,11 +242,11 @@ func TestUnflattenAndFlatten(t *testing.T) {
 		if got := w.of(to.Flatten(index)); got != position {
 			t.Fatalf("%s as %s at %v: position %d, want %d", from, to, w, got, position)
 		}
-		for i, t0 := range slices.Backward(to) {
-			if got, want := w.of(index[i]), position%w.of(t0); got != want {
+		for i, size := range slices.Backward(to) {
+			if got, want := w.of(index[i]), position%w.of(size); got != want {
 				t.Fatalf("%s as %s at %v: %s is %d, want %d", from, to, w, index[i], got, want)
 			}
-			position /= w.of(t0)
+			position /= w.of(size)
 		}
 	}
 }

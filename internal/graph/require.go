@@ -17,7 +17,7 @@ func (b *Builder) Require(cond dim.Expr, message ...any) {
 	if _, hi := cond.Bounds(); hi < 0 {
 		var text strings.Builder
 		for _, part := range message {
-			text.WriteString(fmt.Sprint(part))
+			fmt.Fprint(&text, part)
 		}
 		b.Failf("%s", text.String())
 	}

@@ -93,13 +93,14 @@ func (b *Builder) Do(op Op, args ...*Value) *Value {
 
 // Emit applies a pure op with the given result type and immediate.
 func (b *Builder) Emit(op Op, t Type, imm int64, args ...*Value) *Value {
-	if t.Elem == Index {
+	switch {
+	case t.Elem == Index:
 		if v := b.simplifyIndex(op, args); v != nil {
 			return v
 		}
-	} else if changesNothing(op, args) {
+	case changesNothing(op, args):
 		return args[0]
-	} else if op == OpSplat {
+	case op == OpSplat:
 		if n, ok := args[0].Const(); ok {
 			return b.Const(t, n)
 		}

@@ -45,7 +45,7 @@ func (m *modelProto) separateDefaults(names []string) error {
 	if i := slices.IndexFunc(names, func(name string) bool { return chosen[name] }); i >= 0 {
 		return fmt.Errorf("the model has no input named %q that has a default", names[i])
 	}
-	g.inputs = append(required, optional...)
+	g.inputs = slices.Concat(required, optional)
 	g.initializers = slices.DeleteFunc(g.initializers, func(t *tensorProto) bool { return initializers[t.name] == nil })
 	return nil
 }

@@ -140,12 +140,12 @@ func TestFaultyGraphs(t *testing.T) {
 }
 
 func TestUnsupportedNodesAreAllListed(t *testing.T) {
-	const complex64 = 14
+	const complexType = 14
 	m := onnxtest.New(17).Input("x", tensor.F32, 4).Input("s", tensor.I64, "n").
 		Node("StringSplit", "x", "a", nil).
 		Node("Abs", "a", "b", nil).
 		Node("StringSplit", "b", "c", nil).Hint("c", tensor.I64, 1, nil).
-		Node("Cast", "c", "d", attrs{"to": complex64}).
+		Node("Cast", "c", "d", attrs{"to": complexType}).
 		Node("com.example.Abs", "x", "e", nil).
 		Node("Reshape", "x s", "f", nil).
 		Node("ReduceSum", "x", "g", attrs{"axes": []int{0}}).

@@ -75,19 +75,19 @@ func (n *node) requantized(x *graph.Value, i int, like *graph.Value) *graph.Valu
 	return n.Quantize(x, q, to)
 }
 
-// integerProduct multiplies two inputs less their zero points.
-func (n *node) integerProduct(x, xZero, y, yZero int) *graph.Value {
-	return n.MatMul(n.Centre(n.in(x), n.perRow(n.optional(xZero))), n.Centre(n.in(y), n.perColumn(n.optional(yZero))))
+// integerProduct multiplies the first input by input y, less their zero points.
+func (n *node) integerProduct(xZero, y, yZero int) *graph.Value {
+	return n.MatMul(n.Centre(n.in(0), n.perRow(n.optional(xZero))), n.Centre(n.in(y), n.perColumn(n.optional(yZero))))
 }
 
-func matMulInteger(n *node) *graph.Value { return n.integerProduct(0, 2, 1, 3) }
+func matMulInteger(n *node) *graph.Value { return n.integerProduct(2, 1, 3) }
 
 func qLinearMatMul(n *node) *graph.Value {
-	return n.requantized(n.Rescale(n.integerProduct(0, 2, 3, 5), n.perRow(n.in(1)), n.perColumn(n.in(4))), 6, n.in(7))
+	return n.requantized(n.Rescale(n.integerProduct(2, 3, 5), n.perRow(n.in(1)), n.perColumn(n.in(4))), 6, n.in(7))
 }
 
 func matMulIntegerToFloat(n *node) *graph.Value {
-	y := n.Rescale(n.integerProduct(0, 4, 1, 5), n.perColumn(n.in(2)), n.perColumn(n.in(3)))
+	y := n.Rescale(n.integerProduct(4, 1, 5), n.perColumn(n.in(2)), n.perColumn(n.in(3)))
 	return n.Convert(trailing(n, graph.OpAdd, y, n.optional(6)), n.in(2).DType)
 }
 

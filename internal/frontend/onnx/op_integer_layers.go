@@ -19,7 +19,7 @@ func qAttention(n *node) *graph.Value {
 	if n.in(0).Rank() != 3 || n.in(1).Rank() != 2 {
 		n.Failf("cannot project %s by %s", n.in(0).Type, n.in(1).Type)
 	}
-	product := n.Rescale(n.integerProduct(0, 6, 1, 7), n.scalar(3), n.perColumn(n.in(4)))
+	product := n.Rescale(n.integerProduct(6, 1, 7), n.scalar(3), n.perColumn(n.in(4)))
 	return attendProjected(n, n.Convert(product, n.in(2).DType), n.optional(5), n.optional(8), nil)
 }
 
