@@ -120,9 +120,9 @@ type sliding struct {
 	sizes, taps, counts, low, end []int
 }
 
-func randomSliding(r *rand.Rand) (s sliding) {
+func randomSliding(r *rand.Rand, maxTaps int) (s sliding) {
 	for range 1 + r.IntN(2) {
-		taps := 1 + r.IntN(3)
+		taps := 1 + r.IntN(maxTaps)
 		w := Window{dim.Const(taps), 1 + r.IntN(3), 1 + r.IntN(2), Padding(r.IntN(4)), r.IntN(taps), r.IntN(taps)}
 		span := (taps-1)*w.Dilation + 1
 		size, low, high, count := span+r.IntN(4), w.Low, w.High, 0
@@ -159,7 +159,7 @@ func (s sliding) read(window, tap []int) (place []int, isData, isOverhang bool) 
 func TestConv(t *testing.T) {
 	r := rand.New(rand.NewPCG(2, 2))
 	for range trials {
-		s, batch, groups, in, out := randomSliding(r), 1+r.IntN(2), 1+r.IntN(3), 1+r.IntN(2), 1+r.IntN(2)
+		s, batch, groups, in, out := randomSliding(r, 3), 1+r.IntN(2), 1+r.IntN(3), 1+r.IntN(2), 1+r.IntN(2)
 		x := random(t, r, append([]int{batch, groups * in}, s.sizes...)...)
 		filters, bias := random(t, r, append([]int{groups * out, in}, s.taps...)...), random(t, r, groups*out)
 		want := tabulate(t, append([]int{batch, groups * out}, s.counts...), func(index []int) float64 {
@@ -180,7 +180,7 @@ func TestConv(t *testing.T) {
 func TestPools(t *testing.T) {
 	r := rand.New(rand.NewPCG(3, 3))
 	for range trials {
-		s, countPadding := randomSliding(r), r.IntN(2) == 0
+		s, countPadding := randomSliding(r, 9), r.IntN(2) == 0
 		x, shape := random(t, r, append([]int{1, 2}, s.sizes...)...), append([]int{1, 2}, s.counts...)
 		pool := func(index []int) (top, mean float64) {
 			top, sum, count := math.Inf(-1), 0.0, 0.0
@@ -202,6 +202,18 @@ func TestPools(t *testing.T) {
 		check(t, means, func(b Builder, args []*graph.Value) *graph.Value {
 			return b.AveragePool(args[0], s.windows, countPadding)
 		}, x)
+	}
+}
+
+func TestOnlyWideOverlappingWindowsPoolByAxis(t *testing.T) {
+	for _, c := range []struct {
+		size, taps, stride int
+		want               bool
+	}{{20, 3, 1, false}, {20, 5, 1, true}, {20, 7, 2, true}, {20, 5, 5, false}, {7, 7, 1, false}} {
+		p := Window{Taps: dim.Const(c.taps), Stride: c.stride, Dilation: 1}.place(dim.Const(c.size))
+		if quickerByAxis([]placement{p, p}) != c.want || quickerByAxis([]placement{p}) {
+			t.Errorf("wrong for %+v", c)
+		}
 	}
 }
 

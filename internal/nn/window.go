@@ -94,15 +94,20 @@ func (b Builder) placeWindows(x *graph.Value, windows []Window) []placement {
 // slide pads the last axes of x and replaces each by two: window and tap.
 func (b Builder) slide(x, fill *graph.Value, placed []placement) *graph.Value {
 	first := x.Rank() - len(placed)
-	low, high := make([]dim.Expr, x.Rank()), make([]dim.Expr, x.Rank())
-	for i, p := range placed {
-		low[first+i], high[first+i] = p.low, p.high.Add(p.overhang)
-	}
-	x = b.Pad(x, fill, low, high)
+	x = b.padForWindows(x, fill, placed)
 	for i, p := range placed {
 		x = b.Window(x, first+2*i, p.count, p.Taps, p.Stride, p.Dilation)
 	}
 	return x
+}
+
+func (b Builder) padForWindows(x, fill *graph.Value, placed []placement) *graph.Value {
+	first := x.Rank() - len(placed)
+	low, high := make([]dim.Expr, x.Rank()), make([]dim.Expr, x.Rank())
+	for i, p := range placed {
+		low[first+i], high[first+i] = p.low, p.high.Add(p.overhang)
+	}
+	return b.Pad(x, fill, low, high)
 }
 
 // everyOther returns count axes, two apart.
@@ -171,8 +176,33 @@ func (b Builder) MaxPool(x *graph.Value, windows []Window) *graph.Value {
 }
 
 func (b Builder) pool(op graph.Op, x *graph.Value, placed []placement) *graph.Value {
-	taps := everyOther(x.Rank()-len(placed)+1, len(placed))
-	return b.Fold(op, b.slide(x, b.Identity(op, x.DType), placed), taps)
+	first := x.Rank() - len(placed)
+	if !quickerByAxis(placed) {
+		return b.Fold(op, b.slide(x, b.Identity(op, x.DType), placed), everyOther(first+1, len(placed)))
+	}
+	x = b.padForWindows(x, b.Identity(op, x.DType), placed)
+	for i, p := range placed {
+		x = b.Fold(op, b.Window(x, first+i, p.count, p.Taps, p.Stride, p.Dilation), []int{first + i + 1})
+	}
+	return x
+}
+
+// quickerByAxis reports whether windows overlap so much that pooling one axis
+// at a time reads at most half as many elements, which pays for storing between.
+func quickerByAxis(placed []placement) bool {
+	atOnce, byAxis := 1.0, 0.0
+	for _, p := range placed {
+		taps, known := p.Taps.Const()
+		if !known {
+			return false
+		}
+		fresh := float64(p.Stride) // the elements that a window does not share with the one before
+		if p.count.Is(1) {
+			fresh = float64(taps)
+		}
+		atOnce, byAxis = atOnce*float64(taps), byAxis*fresh+float64(taps)
+	}
+	return 2*byAxis <= atOnce
 }
 
 // MaxPoolIndices returns where in x, in row-major order, each window's first maximum lies.
