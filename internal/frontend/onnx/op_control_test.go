@@ -121,6 +121,22 @@ var modelCases = []modelCase{
 		part().Input("x", tensor.I32, "n").Input("at", tensor.I64).Constant("two", mustParse("i64=2")).
 			Node("SplitToSequence", "x two", "s", nil).Node("SequenceAt", "s at", "y", nil).Node("SequenceErase", "s at", "z", nil).Output("y", "z"),
 		[]string{"5xi32=1 2 3 4 5; i64=-2 -> 2xi32=3 4; 3xi32=1 2 5; 2x1xi64=2 1", "3xi32=1; i64=2 -> position 2 is out of range for a sequence of length 2"}},
+	{"PyTorch's unbind drops its axis",
+		part().Input("x", tensor.I32, "n", 2).Input("at", tensor.I64).Constant("one", mustParse("i64=1")).
+			Node("SplitToSequence", "x one", "s", attrs{"keepdims": 0}).Node("SequenceAt", "s at", "y", nil).Output("y"),
+		[]string{"3x2xi32=1 2 3 4 5 6; i64=1 -> 2xi32=3 4"}},
+	{"rows of a sequence are joined",
+		part().Input("x", tensor.I32, "n", "m").Constant("two", mustParse("i64=2")).
+			Node("SplitToSequence", "x two", "s", nil).Node("ConcatFromSequence", "s", "y", attrs{"axis": 0}).Output("y"),
+		[]string{"3x2xi32=1 2 3 4 5 6 -> 3x2xi32=1 2 3 4 5 6", "3x0xi32= -> 3x0xi32=", "0x2xi32= -> the sequence is empty"}},
+	{"a sequence is stacked",
+		part().Input("x", tensor.I32, "n", "m").Constant("two", mustParse("i64=2")).
+			Node("SplitToSequence", "x two", "s", nil).Node("ConcatFromSequence", "s", "y", attrs{"axis": 2, "new_axis": 1}).Output("y"),
+		[]string{"4x1xi32=1 2 3 4 -> 2x1x2xi32=1 3 2 4", "3x1xi32=1 -> cannot join elements that have sizes 1 and 2 along axis 0"}},
+	{"a sequence of scalars is stacked",
+		part().Input("x", tensor.I32, "n").Node("SplitToSequence", "x", "s", attrs{"keepdims": 0}).
+			Node("ConcatFromSequence", "s", "y", attrs{"axis": 0, "new_axis": 1}).Output("y"),
+		[]string{"3xi32=1 2 3 -> 3xi32=1 2 3"}},
 	{"SequenceMap",
 		vectorAndFlag().Node("Neg", "x", "m", nil).Node("SequenceConstruct", "x m", "s", nil).
 			Node("SequenceMap", "s x", "t", attrs{"body": part().Untyped("a", "b").Node("Mul", "a b", "r", nil).TypedOutput("r", tensor.F32)}).

@@ -101,8 +101,10 @@ func splitToSequence(n *node) *sequence {
 	if sizes != nil && sizes.Rank() > 0 {
 		count, piece = sizes.Shape[0], n.listedPieces(n.Reshape(sizes, sizes.Shape[:1]), total)
 	}
+	// ONNX ignores keepdims beside a split, but PyTorch writes unbind as a scalar split of 1 without it.
+	unbinds := !keep && (sizes == nil || sizes.Rank() == 0 && chunk.Is(1))
 	return n.generate(count, []tensor.DType{x.DType}, func(position dim.Expr) []*graph.Value {
-		if sizes == nil && !keep {
+		if unbinds {
 			return []*graph.Value{n.Squeeze(n.SliceAxis(x, axis, position, chunk), []int{axis})}
 		}
 		start, size := piece(position)
@@ -140,11 +142,30 @@ func concatFromSequence(n *node) *graph.Value {
 		}
 		return n.Concat(along, parts...)
 	}
-	// With its axis first, the result grows in place.
 	order := graph.AxisFirst(along, parts[0].Rank())
+	switch {
+	case stacks:
+		shape := n.commonShape(s, 0)
+		return n.Transpose(n.Reshape(s.data, append(dim.Shape{s.length()}, shape...)), graph.Invert(order))
+	case along == 0:
+		shape := n.commonShape(s, 1)
+		rows := n.Measure(n.Sum(n.SliceAxis(s.shapes, 1, dim.Const(0), dim.Const(1)), []int{0}))
+		return n.Reshape(s.data, append(rows, shape...))
+	}
+	// With its axis first, the result grows in place.
 	joined, _ := n.Loop(n.Size(tensor.I64, s.length().Plus(-1)), nil, []*graph.Value{n.Transpose(parts[0], order)},
 		func(i *graph.Value, joined []*graph.Value) graph.Step {
 			return graph.Step{Carried: []*graph.Value{n.Concat(0, joined[0], n.Transpose(part(n.Measure(i)[0].Plus(1)), order))}}
 		})
 	return n.Transpose(joined[0], graph.Invert(order))
+}
+
+// commonShape returns the sizes, from an axis on, that a packed sequence's elements must share.
+func (n *node) commonShape(s *sequence, from int) dim.Shape {
+	sizes := n.SliceAxis(s.shapes, 1, dim.Const(from), dim.Const(s.rank-from))
+	least, most := dim.Shape(n.Measure(n.Fold(graph.OpMin, sizes, []int{0}))), dim.Shape(n.Measure(n.Fold(graph.OpMax, sizes, []int{0})))
+	for i := range most {
+		n.RequireEqual(least[i], most[i], "cannot join elements that have sizes ", least[i], " and ", most[i], " along axis ", from+i)
+	}
+	return most
 }
