@@ -37,7 +37,7 @@ func vectorsAndTwo(t *testing.T) *onnxtest.Model {
 func TestPadToMatch(t *testing.T) {
 	m := withMargins(vectorsAndTwo(t), "x", "y0", "low", "high").
 		Node("Concat", "low high", "pads", attrs{"axis": 0}).Node("Pad", "y0 pads", "y", nil).Output("y")
-	if got := mustImport(t, m, frontend.Options{}).Funcs[0].Results[0].Shape[0]; got.Name() != "n" {
+	if got := mustImport(t, m).Funcs[0].Results[0].Shape[0]; got.Name() != "n" {
 		t.Errorf("the padded size is %s, want n", got)
 	}
 	for y, want := range map[string]string{"1xf32=7": "4xf32=0 7 0 0", "7xf32=1 2 3 4 5 6 7": "4xf32=2 3 4 5"} {
@@ -67,7 +67,7 @@ func TestConcatTakesTheShortestSize(t *testing.T) {
 	m := onnxtest.New(17).Input("x", tensor.F32, "n", 1).Input("y", tensor.F32, "m", 1).
 		Constant("start", literal(t, "1xi64=1")).Constant("end", literal(t, "1xi64=-1")).
 		Node("Slice", "x start end", "inner", nil).Node("Concat", "inner y", "z", attrs{"axis": 1}).Output("z")
-	if got := mustImport(t, m, frontend.Options{}).Funcs[0].Results[0].Shape[0]; got.Name() != "m" {
+	if got := mustImport(t, m).Funcs[0].Results[0].Shape[0]; got.Name() != "m" {
 		t.Errorf("the size is %s, want m", got)
 	}
 	_, err := evaluate(m, frontend.Options{}, literal(t, "4x1xf32=0"), literal(t, "3x1xf32=0"))

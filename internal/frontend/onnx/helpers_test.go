@@ -26,9 +26,9 @@ func literal(t *testing.T, text string) *tensor.Tensor {
 	return parsed
 }
 
-func mustImport(t *testing.T, m *onnxtest.Model, opt frontend.Options) *graph.Module {
+func mustImport(t *testing.T, m *onnxtest.Model) *graph.Module {
 	t.Helper()
-	module, _, err := Import(m.Bytes(), opt)
+	module, _, err := Import(m.Bytes(), frontend.Options{})
 	if err == nil {
 		err = module.Verify()
 	}

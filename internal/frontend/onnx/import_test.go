@@ -32,7 +32,7 @@ func encoder(t *testing.T) *onnxtest.Model {
 }
 
 func TestSizesStaySimple(t *testing.T) {
-	fn := mustImport(t, encoder(t), frontend.Options{}).Funcs[0]
+	fn := mustImport(t, encoder(t)).Funcs[0]
 	if got, want := fmt.Sprint(fn.Name, fn.Inputs, fn.Outputs, fn.Results[0].Type), "main[x] [y] f32[batch, length, 2, 1]"; got != want {
 		t.Errorf("got %s, want %s", got, want)
 	}
@@ -113,7 +113,7 @@ func TestLongChainStaysLinear(t *testing.T) {
 	for i := range length {
 		m.Node([]string{"Mul", "Add"}[i%2], fmt.Sprintf("v%d v%d", i, i), fmt.Sprint("v", i+1), nil)
 	}
-	if nodes := len(mustImport(t, m, frontend.Options{}).Funcs[0].Nodes); nodes > length+2 {
+	if nodes := len(mustImport(t, m).Funcs[0].Nodes); nodes > length+2 {
 		t.Errorf("%d nodes became %d", length, nodes)
 	}
 }

@@ -160,7 +160,7 @@ var modelCases = []modelCase{
 
 func compiled(t *testing.T, m *onnxtest.Model, target pipeline.Target) pipeline.Result {
 	t.Helper()
-	result, err := pipeline.Run(t.Context(), mustImport(t, m, frontend.Options{}), pipeline.Options{Target: target})
+	result, err := pipeline.Run(t.Context(), mustImport(t, m), pipeline.Options{Target: target})
 	if err != nil {
 		t.Fatal(err)
 	}

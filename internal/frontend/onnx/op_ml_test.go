@@ -181,7 +181,7 @@ func TestLabelsBecomeOutputs(t *testing.T) {
 	named := exportedClassifier(attrs{"classlabels_strings": []string{"no", "yes"}}, stringType)
 	got, err = evaluate(named, frontend.Options{}, x)
 	checkResults(t, got, err, "2xi64=0 1", scores, texts, texts)
-	if names := mustImport(t, named, frontend.Options{}).Funcs[0].Outputs; !slices.Equal(names, []string{"label", "chances", "label.labels", "chances.labels"}) {
+	if names := mustImport(t, named).Funcs[0].Outputs; !slices.Equal(names, []string{"label", "chances", "label.labels", "chances.labels"}) {
 		t.Errorf("the outputs are %q", names)
 	}
 }

@@ -3,7 +3,6 @@ package onnx
 import (
 	"testing"
 
-	"github.com/eyrie-ml/eyrie/internal/frontend"
 	"github.com/eyrie-ml/eyrie/internal/frontend/onnx/onnxtest"
 	"github.com/eyrie-ml/eyrie/tensor"
 )
@@ -30,7 +29,7 @@ func TestOnlyDrawingMakesAModelStateful(t *testing.T) {
 	for mode, globals := range map[string]int{"bool=0": 0, "bool=1": 1} {
 		m := onnxtest.New(13).Input("x", tensor.F32, 2).Constant("training", literal(t, mode)).
 			Node("Dropout", "x _ training", "y", nil).Output("y")
-		if got := len(mustImport(t, m, frontend.Options{}).Globals); got != globals {
+		if got := len(mustImport(t, m).Globals); got != globals {
 			t.Errorf("with training_mode %s there are %d globals", mode, got)
 		}
 	}

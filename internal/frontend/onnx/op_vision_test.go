@@ -4,7 +4,6 @@ import (
 	"testing"
 
 	"github.com/eyrie-ml/eyrie/internal/dim"
-	"github.com/eyrie-ml/eyrie/internal/frontend"
 	"github.com/eyrie-ml/eyrie/internal/frontend/onnx/onnxtest"
 	"github.com/eyrie-ml/eyrie/tensor"
 )
@@ -114,7 +113,7 @@ func TestConstantScalesKeepSizesSymbolic(t *testing.T) {
 		m.Input("x", tensor.F32, "n")
 		m.Constant("s", literal(t, "1xf32="+scale))
 		m.NamedNode("it", "Resize", "x _ s", "y", nil).Output("y")
-		y := mustImport(t, m, frontend.Options{}).Funcs[0].Results[0]
+		y := mustImport(t, m).Funcs[0].Results[0]
 		if !y.Shape[0].Equal(want) {
 			t.Errorf("scale %s gives size %s, want %s", scale, y.Shape[0], want)
 		}

@@ -43,7 +43,7 @@ func TestFoldingIsBounded(t *testing.T) {
 		m.Constant("huge", literal(t, "1xi64=1000000000")).Node("ConstantOfShape", "huge", "a", nil).
 			Node("ReduceMax", "a", "b", nil).Node("Cast", "b", "amount", attrs{"to": int64Code})
 	})
-	if text := mustImport(t, m, frontend.Options{}).String(); !strings.Contains(text, "measure") {
+	if text := mustImport(t, m).String(); !strings.Contains(text, "measure") {
 		t.Errorf("the amount is not left to run time:\n%s", text)
 	}
 }
@@ -65,7 +65,7 @@ func TestShortBordersNeedNoGather(t *testing.T) {
 			Node("Pad", "x pads", "y", attrs{"mode": mode}).Output("y")
 		got, err := evaluate(m, frontend.Options{}, literal(t, "3xf32=1 2 3"))
 		checkResults(t, got, err, "6xf32="+want)
-		if mustImport(t, m, frontend.Options{}).Funcs[0].Results[0].From(graph.OpConcat) == nil {
+		if mustImport(t, m).Funcs[0].Results[0].From(graph.OpConcat) == nil {
 			t.Errorf("%s padding is not a concatenation", mode)
 		}
 	}
