@@ -8,13 +8,10 @@ import (
 	"github.com/eyrie-ml/eyrie/tensor"
 )
 
-// LoadState reads a slot of the caller's state, which starts as zeros. The sizes
-// along the free axes start as 0, and are defined by the slot; see [OpLoadState].
-func (b *Builder) LoadState(name string, t Type, free []int) *Value {
-	first := slices.Concat(dim.Fixed(0), t.Shape)
-	for _, axis := range free {
-		first[1+axis] = dim.Const(0)
-	}
+// LoadState reads a slot of the caller's state, which starts as zeros of the first
+// shape. The sizes along the free axes are defined by the slot; see [OpLoadState].
+func (b *Builder) LoadState(name string, t Type, first dim.Shape, free []int) *Value {
+	first = slices.Concat(dim.Fixed(0), first)
 	return b.emit(OpLoadState, Attrs{Text: []string{name}, Axes: free, Types: []Type{t}}, b.Fill(b.Integer(tensor.Bool, 0), first))
 }
 

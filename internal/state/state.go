@@ -4,7 +4,7 @@
 // A cache that the function appends to is stored with that axis first, so that
 // it grows at its end and is never copied.
 //
-// Imports: internal/graph.
+// Imports: internal/dim, internal/graph.
 package state
 
 import (
@@ -12,6 +12,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/eyrie-ml/eyrie/internal/dim"
 	"github.com/eyrie-ml/eyrie/internal/graph"
 )
 
@@ -56,9 +57,10 @@ func Keep(m *graph.Module, pairs []Pair) error {
 type slot struct {
 	input, output int
 	name          string
-	graph.Type          // of the input
-	free          []int // the axes whose sizes it defines
-	order         []int // of its axes in memory
+	graph.Type              // of the input
+	free          []int     // the axes whose sizes it defines
+	first         dim.Shape // in a new state
+	order         []int     // of its axes in memory
 }
 
 func (p Pair) match(f *graph.Func) (slots []slot, err error) {
@@ -85,22 +87,24 @@ func (p Pair) match(f *graph.Func) (slots []slot, err error) {
 func rewrite(f *graph.Func, slots []slot, qualify bool) {
 	b, params := graph.NewBuilder(), make([]*graph.Value, len(f.Params))
 	var inputs, outputs []string
-	given := map[string]bool{} // the named sizes of the inputs that stay
+	var given []string // the named sizes of the inputs that stay
 	for i, p := range f.Params {
 		if !slices.ContainsFunc(slots, func(s slot) bool { return s.input == i }) {
 			params[i], inputs = b.Param(p.Type), append(inputs, f.Inputs[i])
 			for _, size := range p.Shape {
-				given[size.Name()] = true
+				if size.Name() != "" {
+					given = append(given, size.Name())
+				}
 			}
 		}
 	}
-	appends := map[*graph.Node]bool{}
+	appends, tied := map[*graph.Node]bool{}, tiedSizes(f, slots, given)
 	for i := range slots {
 		s := &slots[i]
 		if params[s.input] != nil {
 			b.Failf("state: the input %q is named twice", s.name)
 		}
-		if s.plan(b, f, given, appends); qualify {
+		if s.plan(b, f, given, tied, appends); qualify {
 			s.name = f.Name + "." + s.name
 		}
 		params[s.input] = s.load(b)
@@ -129,18 +133,21 @@ func rewrite(f *graph.Func, slots []slot, qualify bool) {
 }
 
 // plan finds how the slot's sizes start, and whether the function appends to it.
-func (s *slot) plan(b *graph.Builder, f *graph.Func, given map[string]bool, appends map[*graph.Node]bool) {
+func (s *slot) plan(b *graph.Builder, f *graph.Func, given []string, tied map[string]dim.Expr, appends map[*graph.Node]bool) {
 	next := f.Results[s.output]
 	if next.DType != s.DType || next.Rank() != s.Rank() || next.From(graph.OpAnyRank) != nil {
 		b.Failf("state: the output %q is %s, and cannot feed the input %q, which is %s", f.Outputs[s.output], next.Type, s.name, s.Type)
 	}
+	s.first = slices.Clone(s.Shape)
 	for axis, size := range s.Shape {
-		switch {
-		case size.Name() == "" || given[size.Name()]:
+		switch other, isTied := tied[size.Name()]; {
+		case size.Name() == "" || slices.Contains(given, size.Name()):
+		case isTied:
+			s.free, s.first[axis] = append(s.free, axis), other
 		case size.Equal(next.Shape[axis]):
 			b.Failf("state: nothing gives the size %q of the input %q: fix it with --dim or --shape", size.Name(), s.name)
 		default:
-			s.free = append(s.free, axis)
+			s.free, s.first[axis] = append(s.free, axis), dim.Const(0)
 		}
 	}
 	s.order = graph.AxisRange(0, s.Rank())
@@ -151,7 +158,12 @@ func (s *slot) plan(b *graph.Builder, f *graph.Func, given map[string]bool, appe
 
 func (s *slot) load(b *graph.Builder) *graph.Value {
 	place := graph.Invert(s.order)
-	stored := b.LoadState(s.name, graph.Type{DType: s.DType, Shape: graph.Pick(s.Shape, s.order)}, graph.Pick(place, s.free))
+	stored := b.LoadState(s.name, graph.Type{DType: s.DType, Shape: graph.Pick(s.Shape, s.order)}, graph.Pick(s.first, s.order), graph.Pick(place, s.free))
+	for _, axis := range s.free {
+		if size, need := s.Shape[axis], s.first[axis]; !need.Is(0) {
+			b.RequireEqual(size, need, "state ", fmt.Sprintf("%q", s.name), " has a size of ", size, " where these inputs need ", need, ": reset the state, or use another")
+		}
+	}
 	return b.Transpose(stored, place)
 }
 

@@ -66,6 +66,24 @@ func converse(t *testing.T, sess *eyrie.Session) {
 	expect(sess, "1x1x1xf32=9", -1, "[9]")
 }
 
+func TestABatchMayHaveANameInEachInput(t *testing.T) {
+	sess := open(t, onnxtest.New(21).
+		Input("x", tensor.F32, "a", "new").Input("past.h", tensor.F32, "b", 1).Input("past.c", tensor.F32, "c", 1).Input("past.all", tensor.F32, "d", "past").
+		Node("Concat", "past.all x", "next.all", onnxtest.Attrs{"axis": 1}).
+		Constant("last", must(tensor.Parse("1xi64=1"))).Node("ReduceSum", "next.all last", "sum", nil).
+		Node("Add", "past.h sum", "next.h", nil).Node("Add", "past.c next.h", "next.c", nil).Node("Neg", "next.c", "y", nil).
+		Output("y", "next.h", "next.c", "next.all").Bytes(), nil)
+	for _, step := range [][2]string{
+		{"2x1xf32=1 2", "[-1][-2]"},
+		{"1x1xf32=1", "has a size of 2 where these inputs need 1"},
+		{"2x2xf32=1 1 2 2", "[-5][-10]"},
+	} {
+		if got := fmt.Sprint(sess.Run(t.Context(), eyrie.Values{"x": must(tensor.Parse(step[0]))})); !strings.Contains(got, step[1]) {
+			t.Errorf("%s: got %s, want %s", step[0], got, step[1])
+		}
+	}
+}
+
 func TestACacheGrowsInPlace(t *testing.T) {
 	const width, steps = 1 << 12, 200
 	sess := open(t, decoder(width), nil, eyrie.WithProfiling())
