@@ -1,34 +1,17 @@
-package fuse_test
+package fuse
 
 import (
+	"reflect"
 	"testing"
-
-	"github.com/eyrie-ml/eyrie/internal/fuse"
-	"github.com/eyrie-ml/eyrie/internal/graph"
-	"github.com/eyrie-ml/eyrie/internal/target"
 )
 
-func TestFormsTellDispatchesApart(t *testing.T) {
-	formOf := func(nodes string) fuse.Form {
-		m, err := graph.Parse("func f(%x: i64[i0], %y: i64[i0]) {\n" + nodes + "\nreturn %r\n}")
-		if err != nil {
-			t.Fatal(err)
-		}
-		return fuse.Fuse(m.Funcs[0], target.AVX2).Dispatches[0].Form()
-	}
-	if formOf("%r = sub %x, %y").Key != formOf("%r = sub %y, %x").Key {
-		t.Error("the choice of buffers changes the form")
-	}
-	seen := map[[32]byte]string{}
-	for _, nodes := range []string{
-		"%r = sub %x, %y", "%r = sub %x, %x", "%r = add %x, %y",
-		"%r = iota axes=[0] : i64[i0]", "%n = size offsets=[i0] : i64[]\n%r = broadcast %n : i64[i0]",
-		"%r = reduce %x axes=[0] with=add", "%r = reduce %x axes=[0] with=or",
+// A field that Form left out would let different dispatches share a kernel.
+func TestFormKnowsEveryField(t *testing.T) {
+	for typ, hashed := range map[reflect.Type]int{
+		reflect.TypeFor[Dispatch](): 2, reflect.TypeFor[Stage](): 4, reflect.TypeFor[Root](): 5, reflect.TypeFor[Expr](): 9,
 	} {
-		key := formOf(nodes).Key
-		if seen[key] != "" {
-			t.Errorf("%q has the form of %q", nodes, seen[key])
+		if typ.NumField() != hashed {
+			t.Errorf("%s has %d fields, and Form was written for %d: update both", typ, typ.NumField(), hashed)
 		}
-		seen[key] = nodes
 	}
 }

@@ -46,10 +46,10 @@ func (d *driver) reshape(in *host.Instr) error {
 	if err != nil {
 		return d.invalid(d.pc, "%v", err)
 	}
-	d.set(in, d.values.hold(t, data.origin))
-	if data.origin == owned { // only one of the two may be handed out
+	if data.origin == owned { // neither may be handed out, since the other could become state
 		data.origin = kept
 	}
+	d.set(in, d.values.hold(t, data.origin))
 	return nil
 }
 
