@@ -15,6 +15,7 @@ import (
 	"github.com/eyrie-ml/eyrie/internal/frontend"
 	"github.com/eyrie-ml/eyrie/internal/graph"
 	"github.com/eyrie-ml/eyrie/internal/module"
+	"github.com/eyrie-ml/eyrie/internal/optimize"
 	"github.com/eyrie-ml/eyrie/internal/pipeline"
 	"github.com/eyrie-ml/eyrie/internal/sanitize"
 	"github.com/eyrie-ml/eyrie/internal/state"
@@ -50,6 +51,10 @@ func compileImported(ctx context.Context, format string, read importer, o option
 	if err := sanitize.Validate(o.sanitizer); err != nil && o.sanitizer != "" {
 		return nil, fmt.Errorf("%w: %w", ErrBadOption, err)
 	}
+	precision, err := optimize.ParsePrecision(o.precision)
+	if err != nil {
+		return nil, fmt.Errorf("%w: %w", ErrBadOption, err)
+	}
 	steps := append([]string{"import"}, pipeline.Passes(o.sanitizer)...)
 	o.report(steps, 0)
 	start := time.Now()
@@ -66,7 +71,7 @@ func compileImported(ctx context.Context, format string, read importer, o option
 	}
 	o.report(steps, 1)
 	result, err := pipeline.Run(ctx, source, pipeline.Options{
-		Target: target, Sanitizer: o.sanitizer, DumpDir: o.dumpDir,
+		Target: target, Precision: precision, Sanitizer: o.sanitizer, DumpDir: o.dumpDir,
 		AfterPass: func(name string, took time.Duration) {
 			stats.Passes = append(stats.Passes, PassTime{name, took})
 			o.report(steps, len(stats.Passes))

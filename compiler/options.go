@@ -24,7 +24,7 @@ type Option func(*options)
 type options struct {
 	target, arch, features string
 	frontend               frontend.Options
-	sanitizer              string
+	precision, sanitizer   string
 	state                  []state.Pair
 	progress               func(Progress)
 	dumpDir                string
@@ -54,6 +54,11 @@ func WithArch(name string) Option { return func(o *options) { o.arch = name } }
 // level, or a list of features beyond that, such as "+avx512f,+avx512vl". The default
 // is "host", or "baseline" for another architecture.
 func WithCPUFeatures(features string) Option { return func(o *options) { o.features = features } }
+
+// WithPrecision says how products may round. The default, "model", keeps the model's types, and uses
+// fast algorithms on the data for which they are safe: each result is within 1e-4 of the sum of its
+// terms' magnitudes. "strict" only ever sums the terms themselves.
+func WithPrecision(name string) Option { return func(o *options) { o.precision = name } }
 
 // WithDim fixes a dynamic size by its name.
 func WithDim(name string, size int) Option { return func(o *options) { o.frontend.Dims[name] = size } }

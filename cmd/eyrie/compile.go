@@ -13,6 +13,7 @@ import (
 
 	"github.com/eyrie-ml/eyrie"
 	"github.com/eyrie-ml/eyrie/compiler"
+	"github.com/eyrie-ml/eyrie/internal/optimize"
 	"github.com/eyrie-ml/eyrie/internal/atomicfile"
 	"github.com/eyrie-ml/eyrie/internal/module"
 )
@@ -52,9 +53,8 @@ func (f *compileFlags) register(cmd *cobra.Command) {
 }
 
 func (f *compileFlags) options(stats *compiler.Stats) ([]compiler.Option, error) {
-	// The compiler has no algorithm that strict would forbid.
-	if f.precision != "model" && f.precision != "strict" {
-		return nil, usagef("unsupported --precision %q: want model or strict", f.precision)
+	if _, err := optimize.ParsePrecision(f.precision); err != nil {
+		return nil, usageError{err}
 	}
 	options := f.sizes.options()
 	if f.set.Changed("overridable") {
@@ -64,7 +64,7 @@ func (f *compileFlags) options(stats *compiler.Stats) ([]compiler.Option, error)
 		options = append(options, compiler.WithState(input, f.state[input]))
 	}
 	return append(options,
-		compiler.WithTarget(f.target), compiler.WithArch(f.arch), compiler.WithCPUFeatures(f.cpuFeatures),
+		compiler.WithTarget(f.target), compiler.WithArch(f.arch), compiler.WithCPUFeatures(f.cpuFeatures), compiler.WithPrecision(f.precision),
 		compiler.WithSeed(f.seed), compiler.WithSanitizer(f.sanitizer), compiler.WithDumpDir(f.dumpDir), compiler.WithStats(stats)), nil
 }
 

@@ -17,6 +17,7 @@ import (
 	"github.com/eyrie-ml/eyrie/internal/formats"
 	"github.com/eyrie-ml/eyrie/internal/frontend"
 	"github.com/eyrie-ml/eyrie/internal/graph"
+	"github.com/eyrie-ml/eyrie/internal/optimize"
 	"github.com/eyrie-ml/eyrie/internal/pipeline"
 	"github.com/eyrie-ml/eyrie/internal/reference"
 	"github.com/eyrie-ml/eyrie/internal/result"
@@ -127,7 +128,8 @@ func (f *modelFlags) run(cmd *cobra.Command, path string, tests []modelTest, rep
 		start, outcome := time.Now(), problem
 		obstacle := t.config.Obstacle()
 		if obstacle == "" && problem == nil {
-			outcome = trial.Check(cmd.Context(), crosscheck.Compiled(pipeline.Options{Target: t.config.Target, Sanitizer: f.sanitizer},
+			precision, _ := optimize.ParsePrecision(f.precision) // validated
+			outcome = trial.Check(cmd.Context(), crosscheck.Compiled(pipeline.Options{Target: t.config.Target, Precision: precision, Sanitizer: f.sanitizer},
 				eyrie.WithDevice(t.config.Driver), eyrie.WithThreads(f.threads)))
 		}
 		if err := cmd.Context().Err(); err != nil {

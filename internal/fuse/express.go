@@ -96,6 +96,10 @@ func (x *expresser) root(n *graph.Node, index []dim.Expr) *Root {
 		for i := 1; i < n.WordTerms(); i++ {
 			r.Args = append(r.Args, term(i))
 		}
+		if n.IsPaired() {
+			r.Args = append(r.Args, x.value(n.Args[2], at(index[:last])),
+				x.value(n.Args[3], at(slices.Concat(index[:n.Batch], []dim.Expr{r.Panel, r.Column}))))
+		}
 	default:
 		r.Panel, r.Column = index[n.Batch], dim.Var("column", first.Shape[first.Rank()-1])
 		r.Args = []*Expr{x.value(first, at(slices.Concat(index[:n.Batch], index[n.Batch+1:last], []dim.Expr{r.Column})))}
@@ -140,12 +144,33 @@ func (x *expresser) compute(v *graph.Value, s site) *Expr {
 	if n.Op == graph.OpGather {
 		return x.gather(n, s, nil)
 	}
+	if n.Op == graph.OpMap {
+		x.inline(n, s)
+		return s.known[v]
+	}
 	e := &Expr{Kind: Apply, DType: v.DType, Op: n.Op}
 	for _, arg := range n.Args {
 		e.Args = append(e.Args, x.value(arg, s))
 	}
 	e.InRange = x.limits.neverWraps(e)
 	return e
+}
+
+// inline expresses all the results of a map.
+func (x *expresser) inline(n *graph.Node, s site) {
+	operands := make([]*Expr, len(n.Args))
+	for i, arg := range n.Args {
+		operands[i] = x.value(arg, s)
+	}
+	for i, e := range graph.Interpret(n.Body, operands, func(inner *graph.Node, args []*Expr) []*Expr {
+		if inner.Op == graph.OpConstant {
+			return []*Expr{{Kind: Literal, DType: inner.Tensor.DType(), Bits: inner.Tensor.Bits(0)}}
+		}
+		fuses := inner.Op == graph.OpAdd && inner.Args[1].From(graph.OpMul) != nil && inner.Args[1].DType == tensor.F32
+		return []*Expr{{Kind: Apply, DType: inner.Results[0].DType, Op: inner.Op, Args: args, Fuses: fuses}}
+	}) {
+		s.known[n.Results[i]] = e
+	}
 }
 
 // gather finds the index along the next axis of the data, and at last reads the data.

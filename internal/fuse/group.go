@@ -1,6 +1,7 @@
 package fuse
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/eyrie-ml/eyrie/internal/dim"
@@ -117,7 +118,9 @@ func (g *grouping) visit(n *graph.Node) {
 	if !needed {
 		return
 	}
-	d.job.nodes++
+	if !n.Op.IsView() || d.job.values[0].From(graph.OpMap) == nil { // a map has a view for each of its many operands
+		d.job.nodes++
+	}
 	if n.Op == graph.OpPackedDot && g.cheap[n.Args[0]] > 0 {
 		g.homeOf(n.Args[0].Base()) // nothing is cheap inside a product's inner loop
 	}
@@ -125,7 +128,7 @@ func (g *grouping) visit(n *graph.Node) {
 	for i, arg := range n.Args {
 		switch {
 		case g.decodesItself(n, i):
-		case n.Op.IsElementwise():
+		case n.Op.IsElementwise(), n.Op == graph.OpMap:
 			g.want(arg, d)
 		case n.Op == graph.OpScatter && i == 0:
 			g.prefill(n)
@@ -178,15 +181,10 @@ func (g *grouping) siteOf(n *graph.Node) (d demand, needed bool) {
 	v := n.Results[0]
 	d, wanted := g.demands[v]
 	if _, placed := g.homes[v]; !placed && wanted && g.fitsReader(n, d) {
-		if isRoot(n) {
-			d.job.root = n
-		}
+		d.job.root = cmp.Or(d.job.root, g.rootOf(n))
 		return d, true
 	}
-	own := &job{}
-	if isRoot(n) {
-		own.root = n
-	}
+	own := &job{root: g.rootOf(n)}
 	for _, v := range n.Results {
 		_, wanted := g.demands[v]
 		if _, placed := g.homes[v]; wanted || placed {
@@ -203,16 +201,30 @@ func (g *grouping) fitsReader(n *graph.Node, d demand) bool {
 	switch {
 	case g.cheap[n.Results[0]] > 0:
 		return true
-	case d.views >= maxViewCost:
+	case d.views >= maxViewCost, n.Op == graph.OpMap:
 		return false
 	case n.Op.IsView():
 		return true
+	case n == d.job.root:
+		return true
 	case d.repeated || d.job.nodes >= maxStageNodes:
 		return false
-	case isRoot(n):
+	case g.rootOf(n) != nil:
 		return n.Op != graph.OpPack && !isSerial(n) && len(n.Results) == 1 && d.via == nil && !d.isIndex && d.job.root == nil && !d.job.isCopy
 	}
 	return true
+}
+
+// rootOf returns the root that a node's stage must have, if any. A choice takes
+// the product that it guards, which could not be skipped in a stage of its own.
+func (g *grouping) rootOf(n *graph.Node) *graph.Node {
+	switch {
+	case isRoot(n):
+		return n
+	case n.Op == graph.OpSelect && n.Args[0].Base() != n.Args[0] && g.uses[n.Args[1]] == 1:
+		return n.Args[1].From(graph.OpPackedDot)
+	}
+	return nil
 }
 
 func isRoot(n *graph.Node) bool {

@@ -86,7 +86,7 @@ type Root struct {
 	// stage's last axis. Its second is read at Panel and Column, which is the
 	// position in the panel. A pack's is read at Column, along its last axis,
 	// which the stage's last axis counts within Panel. If a packed element holds
-	// several terms, the first operand at the later ones follows. A sort's results
+	// several terms, the first operand at the later ones follows; so do a paired dot's other two. A sort's results
 	// are stored at Column. A scatter has two: the element that it changes, and the update.
 	Args          []*Expr
 	Panel, Column dim.Expr
@@ -120,4 +120,6 @@ type Expr struct {
 	// InRange says that a lookup's index is never negative or too large, or
 	// that an op gives the same in i32 as in its narrower type.
 	InRange bool
+	// Fuses says that an addition of a product, its second operand, may round once.
+	Fuses bool
 }

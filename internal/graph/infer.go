@@ -300,11 +300,19 @@ func inferPack(n *Node) ([]Type, error) {
 }
 
 func inferPackedDot(n *Node) ([]Type, error) {
+	if len(n.Args) < 2 {
+		return nil, errors.New("needs two operands")
+	}
 	y := n.Args[1]
 	last := y.Rank() - 1
 	if n.Batch < 0 || len(n.Shape) != 1 || last != n.Batch+n.Contract+1 || last <= n.Batch ||
 		!y.Shape[n.Batch].Equal(dim.CeilDiv(n.Shape[0], y.Shape[last])) {
 		return nil, fmt.Errorf("%s is not packed for %s columns", y.Type, n.Shape)
+	}
+	if n.IsPaired() {
+		if err := checkPaired(n); err != nil {
+			return nil, err
+		}
 	}
 	dtype := y.DType
 	if n.IsIntegerDot() {

@@ -88,6 +88,9 @@ const (
 	// the first Shape[0] elements. Body tells whether one tuple of n scalars goes
 	// before another, and must be a strict weak order. Ties keep their order.
 	OpSort
+	// OpMap (n tensors of one shape) gives at each position what Body makes of their
+	// scalars, with elementwise ops. Its results share that work, as a small transform's do.
+	OpMap
 	// OpDot multiplies [B..., M..., K...] by [B..., K..., N...] to give
 	// [B..., M..., N...], with Batch axes B and Contract axes K. The three have
 	// one element type, not bool. Floats are summed in at least f32. If DType is
@@ -101,6 +104,10 @@ const (
 	// is packed. That may be a narrower float, if the first and the result are f32.
 	// If an integer dot has Steps [2], each packed element is a u16 or u32 whose
 	// halves, the low one first, are neighbours along the last axis K.
+	//
+	// Two more operands change no result, but let an f32 dot take the first two of
+	// each [PairedTerms] terms with one multiplication. For each row [B..., M...] they are the sum of
+	// the products of those pairs, or NaN to forbid it; and for each packed column, that sum negated.
 	OpPackedDot
 
 	// Effects, which happen in order.
@@ -227,10 +234,11 @@ var ops = [numOps]opInfo{
 	OpReduce:      {"reduce", -1, classOther, anyType, inferReduce},
 	OpScatter:     {"scatter", -1, classOther, integers, inferScatter},
 	OpScan:        {"scan", -1, classOther, anyType, inferScan},
+	OpMap:         {"map", -1, classOther, anyType, inferMap},
 	OpSort:        {"sort", -1, classOther, anyType, inferSort},
 	OpDot:         {"dot", 2, classOther, numbers, inferDot},
 	OpPack:        {"pack", 1, classOther, numbers, inferPack},
-	OpPackedDot:   {"packed_dot", 2, classOther, numbers, inferPackedDot},
+	OpPackedDot:   {"packed_dot", -1, classOther, numbers, inferPackedDot},
 	OpLoadGlobal:  {"load_global", 0, classEffect, anyType, inferLoadGlobal},
 	OpStoreGlobal: {"store_global", 1, classEffect, anyType, inferStoreGlobal},
 	OpRequire:     {"require", 0, classEffect, anyType, inferRequire},

@@ -199,6 +199,11 @@ func (b *Builder) Prefetch(buf Buffer, index *Value) {
 	b.append(&Instr{Op: OpPrefetch, Buffer: buf, Args: []*Value{index}})
 }
 
+// PrefetchSoon hints that an element is about to be read.
+func (b *Builder) PrefetchSoon(buf Buffer, index *Value) {
+	b.append(&Instr{Op: OpPrefetch, Imm: 1, Buffer: buf, Args: []*Value{index}})
+}
+
 // Fail ends the workgroup with a failure number and two indices for its message.
 func (b *Builder) Fail(failure int, x, y *Value) {
 	b.append(&Instr{Op: OpFail, Imm: int64(failure), Args: []*Value{x, y}})

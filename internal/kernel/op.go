@@ -85,7 +85,7 @@ const (
 	OpLoadSplat   // (index): every lane is that element
 	OpGather      // (index, count, offsets): lane i is element index + offsets[i], a signed integer
 	OpStore       // (index, count, value)
-	OpPrefetch    // (index): a hint to bring that line near; the index may be out of range
+	OpPrefetch    // (index): a hint to bring that line to the second cache, or with Imm 1 the first; the index may be out of range
 
 	// Control.
 	OpFor  // (from, to, inits...): Blocks[0] takes (i, carried...) for i = from; i < to; i += Imm, and yields the next carried

@@ -87,22 +87,43 @@ func (l *layout) packedDot(p product) *graph.Value {
 	columns := p.columns().Count()
 	y := l.transpose(p.y, slices.Concat(batch, inner, graph.AxisRange(p.b+p.k, p.y.Rank())))
 	y = l.reshape(y, append(slices.Clone(y.Shape[:p.b+p.k]), columns))
-	attrs := graph.Attrs{Batch: p.b, Contract: p.k, Shape: dim.Shape{columns}}
-	if p.isInteger() {
-		x, y = l.integerOperands(x, y, &attrs)
+	var v *graph.Value
+	if k := nonUnitAxes(y.Shape[:p.b+p.k]); p.b == 0 && len(k) == 1 {
+		v = l.pairedDot(p, l.reshape(x, append(slices.Clone(x.Shape[:p.m]), y.Shape[k[0]])), l.reshape(y, dim.Shape{y.Shape[k[0]], columns}))
 	}
-	y, split := l.panels(p, y, x.DType, l.panelWidth(p))
-	if split != nil {
-		x, attrs.Contract = l.reshape(x, slices.Concat(x.Shape[:x.Rank()-1], split)), p.k-1+len(split)
+	if v == nil {
+		v = l.plainDot(p, x, y)
 	}
-
-	v := l.Emit(graph.OpPackedDot, attrs, x, y)[0]
 	order := slices.Concat(batch, rows, graph.AxisRange(p.b+p.m, p.b+p.m+p.n))
 	return l.transpose(l.reshape(l.Convert(v, p.to), graph.Pick(p.shape(), order)), graph.Invert(order))
 }
 
+// plainDot multiplies x by y [B..., K..., columns].
+func (l *layout) plainDot(p product, x, y *graph.Value) *graph.Value {
+	attrs := graph.Attrs{Batch: p.b, Contract: p.k, Shape: y.Shape[y.Rank()-1:]}
+	if p.isInteger() {
+		x, y = l.integerOperands(x, y, &attrs)
+	}
+	packed, split := l.panels(p, y, x.DType, l.panelWidth(p, l.tileRows(p)))
+	if split != nil {
+		x, attrs.Contract = l.reshape(x, slices.Concat(x.Shape[:x.Rank()-1], split)), p.k-1+len(split)
+	}
+	v := l.Emit(graph.OpPackedDot, attrs, x, packed)[0]
+	if p.b == 0 && split == nil && !p.isInteger() {
+		return l.withWinograd(v, x, y)
+	}
+	return v
+}
+
+func (l *layout) tileRows(p product) func(vectors int) int {
+	if p.isInteger() {
+		return l.machine.ForIntegers().TileRows
+	}
+	return l.machine.TileRows
+}
+
 // panelWidth picks the register tile that computes the product soonest.
-func (l *layout) panelWidth(p product) int {
+func (l *layout) panelWidth(p product, tileRows func(vectors int) int) int {
 	const (
 		inFlight   = 8 // independent multiply-adds that keep the units busy
 		maxVectors = 8
@@ -111,15 +132,14 @@ func (l *layout) panelWidth(p product) int {
 	if l.machine.Interpreted {
 		return lanes
 	}
-	machine, widest := l.machine, maxVectors
+	widest := maxVectors
 	if p.isInteger() { // its panel is widened into registers, where a float's may be read in place
-		machine = machine.ForIntegers()
-		widest = min(widest, machine.VectorRegisters/3)
+		widest = min(widest, l.machine.ForIntegers().VectorRegisters/3)
 	}
 	height, columns := max(p.rows().Count().Guess(), 1), max(p.columns().Count().Guess(), 1)
 	best, bestCost := 0, math.Inf(1)
 	for vectors := 1; vectors <= widest; vectors++ {
-		rows := int(min(int64(machine.TileRows(vectors)), height))
+		rows := int(min(int64(tileRows(vectors)), height))
 		width := int64(vectors * lanes)
 		// One step of the sum is bound by its multiply-adds, its loads or their
 		// latency. Loads from the panel come from further away than the rows'.

@@ -78,7 +78,7 @@ func derivedValues(f *graph.Func) map[*graph.Value]int64 {
 		budget -= extra
 		for _, v := range n.Results {
 			count := v.Shape.Count().Guess()
-			if n.Op == graph.OpConstant {
+			if n.Op == graph.OpConstant || n.Op == graph.OpMap {
 				sources = count
 			}
 			derived[v] = min(sources, count)

@@ -35,7 +35,7 @@ func (s sources) find(v *graph.Value) map[*graph.Value]int64 {
 		maps.Copy(parts, s[arg])
 	}
 	switch {
-	case n.Op == graph.OpConstant:
+	case n.Op == graph.OpConstant, n.Op == graph.OpMap: // a map transforms weights on purpose
 		total = byteSize(v)
 	case n.Op == graph.OpPad: // as with a pack, the zeros serve a kernel
 		total *= 2

@@ -12,8 +12,11 @@ import (
 // they cancel or end up as some reader's index arithmetic. Every tensor then
 // keeps the order of axes in which its producer best writes it: after a
 // convolution, channels last. It also turns each dot into a packed one.
-func Layout(f *graph.Func, machine target.Machine) error {
-	l := &layout{machine: machine, growing: f.Growing, constant: map[*graph.Value]bool{}, sources: sources{}, tied: tiedTables(f), multiplied: dotOperands(f)}
+func Layout(f *graph.Func, machine target.Machine, precision Precision) error {
+	l := &layout{
+		machine: machine, precision: precision, growing: f.Growing,
+		constant: map[*graph.Value]bool{}, sources: sources{}, gathered: map[*graph.Value]bool{}, tied: tiedTables(f), multiplied: dotOperands(f),
+	}
 	return f.Rewrite(func(b *graph.Builder, n *graph.Node, args []*graph.Value) []*graph.Value {
 		l.Builder = b
 		results := l.rewrite(n, args)
@@ -27,11 +30,13 @@ func Layout(f *graph.Func, machine target.Machine) error {
 type layout struct {
 	*graph.Builder
 	machine    target.Machine
+	precision  Precision
 	growing    []int // see graph.Func; a parameter's ID is its number
 	constant   map[*graph.Value]bool
 	sources    sources
 	tied       map[*graph.Value]*graph.Node // in the function as it was
-	multiplied map[*graph.Value]bool        // likewise
+	gathered   map[*graph.Value]bool        // the tied tables, in the new function
+	multiplied map[*graph.Value]bool        // in the function as it was
 }
 
 func (l *layout) isConstant(v *graph.Value) bool {

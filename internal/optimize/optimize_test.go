@@ -12,7 +12,7 @@ import (
 )
 
 func TestLayout(t *testing.T) {
-	testPass(t, "testdata/layout", func(f *graph.Func) error { return Layout(f, target.AVX2) })
+	testPass(t, "testdata/layout", func(f *graph.Func) error { return Layout(f, target.AVX2, Model) })
 }
 
 func TestQuantized(t *testing.T) { testPass(t, "testdata/quantized", Quantized) }

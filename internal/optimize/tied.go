@@ -22,11 +22,15 @@ func tiedTables(f *graph.Func) map[*graph.Value]*graph.Node {
 	return tied
 }
 
+// isTied reports whether a gather has read these weights from their panels.
+func (l *layout) isTied(y *graph.Value) bool { return l.gathered[y.Base()] }
+
 // gather reads a tied table from the product's panels, so that it is stored once.
 func (l *layout) gather(n *graph.Node, args []*graph.Value) *graph.Value {
 	if dot, table := l.tied[n.Args[0]], args[0]; dot != nil && l.isConstant(table) && byteSize(table) > negligibleBytes {
 		x, y := dot.Args[0], l.transpose(table, []int{1, 0})
-		packed, _ := l.pack(y, sumType(x.DType), 0, l.panelWidth(product{x: x, y: y, to: x.DType, m: x.Rank() - 1, k: 1, n: 1}))
+		packed, _ := l.pack(y, sumType(x.DType), 0, l.panelWidth(product{x: x, y: y, to: x.DType, m: x.Rank() - 1, k: 1, n: 1}, l.machine.TileRows))
+		l.gathered[table.Base()] = true
 		last := packed.Rank() - 1
 		rows := l.AssumeShape(l.Transpose(packed, moveAxis(last+1, last, 1)), dim.Shape{packed.Shape[0].Mul(packed.Shape[last]), table.Shape[1]})
 		args = slices.Concat([]*graph.Value{l.SliceAxis(rows, 0, dim.Const(0), table.Shape[0])}, args[1:])

@@ -46,7 +46,7 @@ func TestPanelsOfAnotherMachine(t *testing.T) {
 				product := b.Dot(m.input(dtype, 5, 7), m.input(dtype, 7, columns), 0, 1)
 				return values{b.Apply(graph.OpAdd, product, m.input(dtype, 5, columns))}
 			})
-			if err := optimize.Layout(source.Funcs[0], narrow); err != nil {
+			if err := optimize.Layout(source.Funcs[0], narrow, optimize.Model); err != nil {
 				t.Fatal(err)
 			}
 			check(t, source, exactly)

@@ -25,6 +25,7 @@ import (
 type Options struct {
 	Target    Target
 	Sanitizer string                                // one of sanitize.Names, or empty
+	Precision optimize.Precision
 	DumpDir   string                                // if set, gets a file after each pass
 	AfterPass func(name string, took time.Duration) // may be nil
 }
@@ -79,7 +80,12 @@ var passes = slices.Concat([]pass{
 	graphPass("globals", func(_ context.Context, _ *unit, f *graph.Func) error { return optimize.ForwardGlobals(f) }),
 	{"split", splitAll, (*unit).sourceText, (*unit).verifySource},
 	graphPass("quantized", func(_ context.Context, _ *unit, f *graph.Func) error { return optimize.Quantized(f) }),
-	graphPass("layout", func(_ context.Context, u *unit, f *graph.Func) error { return optimize.Layout(f, u.Target.Machine) }),
+	graphPass("layout", func(_ context.Context, u *unit, f *graph.Func) error {
+		if u.source.Unfoldable { // its weights would be transformed in every call
+			return optimize.Layout(f, u.Target.Machine, optimize.Strict)
+		}
+		return optimize.Layout(f, u.Target.Machine, u.Precision)
+	}),
 	graphPass("fold", func(ctx context.Context, u *unit, f *graph.Func) error {
 		if u.source.Unfoldable {
 			return nil

@@ -68,9 +68,24 @@ func (t Target) RunsHere() bool {
 	return t.Kind == VMVX || t.Arch == runtime.GOARCH && len(cpu.Missing(t.Features(), cpu.Host())) == 0 && mem.CheckExecutable() == nil
 }
 
+// separateAdders is a feature that changes only which code is fastest, so no module requires it.
+const separateAdders = "separate-adders"
+
+func hostFeatures() []string {
+	if cpu.HasSeparateAdders() {
+		return append(cpu.Host(), separateAdders)
+	}
+	return cpu.Host()
+}
+
+func (t Target) tunedFor(features []string) Target {
+	t.Machine.SeparateAdders = slices.Contains(features, separateAdders)
+	return t
+}
+
 // DefaultTarget returns the best target that runs here. If that is not machine code, it says why.
 func DefaultTarget() (t Target, why string) {
-	return defaultTarget(runtime.GOARCH, cpu.Host(), mem.CheckExecutable())
+	return defaultTarget(runtime.GOARCH, hostFeatures(), mem.CheckExecutable())
 }
 
 func defaultTarget(arch string, features []string, refusal error) (t Target, why string) {
@@ -83,7 +98,7 @@ func defaultTarget(arch string, features []string, refusal error) (t Target, why
 		case refusal != nil:
 			return Portable, refusal.Error()
 		default:
-			return t, ""
+			return t.tunedFor(features), ""
 		}
 	}
 	return Portable, why
@@ -102,7 +117,7 @@ func FindTarget(arch, features string) (Target, error) {
 	}
 	for _, t := range slices.Backward(choices) {
 		if len(cpu.Missing(t.Features(), allowed)) == 0 {
-			return t, nil
+			return t.tunedFor(allowed), nil
 		}
 	}
 	return Target{}, fmt.Errorf("this processor lacks %s; to compile for another, set the CPU features to %s",
@@ -114,7 +129,7 @@ func parseFeatures(choices []Target, text string) ([]string, error) {
 	isHost := text == "" || text == "host"
 	switch {
 	case isHost && arch == runtime.GOARCH:
-		return cpu.Host(), nil
+		return hostFeatures(), nil
 	case text == "" || text == "baseline":
 		return baseline, nil
 	case isHost:
@@ -126,12 +141,12 @@ func parseFeatures(choices []Target, text string) ([]string, error) {
 			return t.Features(), nil
 		}
 	}
-	allowed := slices.Clone(baseline)
+	allowed, known := slices.Clone(baseline), append(cpu.Known(arch), separateAdders)
 	for item := range strings.SplitSeq(text, ",") {
 		name, added := strings.CutPrefix(strings.TrimSpace(item), "+")
-		if !added || !slices.Contains(cpu.Known(arch), name) {
+		if !added || !slices.Contains(known, name) {
 			return nil, fmt.Errorf("CPU features %q: want %s, or a list from +%s",
-				item, strings.Join(names, ", "), strings.Join(cpu.Known(arch), ",+"))
+				item, strings.Join(names, ", "), strings.Join(known, ",+"))
 		}
 		allowed = append(allowed, name)
 	}

@@ -221,6 +221,8 @@ func (c *call) step(n *graph.Node, args []*tensor.Tensor) []*tensor.Tensor {
 		c.reduce(n, results, args)
 	case graph.OpScan:
 		c.scan(n, results, args)
+	case graph.OpMap:
+		c.mapEach(n, results, args)
 	case graph.OpSort:
 		c.sort(n, results, args)
 	default:

@@ -96,3 +96,14 @@ func addScaled[T float64 | int64](sums []T, scale T, terms []T) {
 		sums[i] += T(scale * term) //nolint:unconvert // the conversion forbids fusing, which differs by machine
 	}
 }
+
+func (c *call) mapEach(n *graph.Node, outs, args []*tensor.Tensor) {
+	apply, scalars := c.scalarFunc(n.Body), make([]uint64, max(len(args), len(outs)))
+	for i := range args[0].Len() {
+		readTuple(scalars, args, i)
+		apply(scalars)
+		for k, out := range outs {
+			out.SetBits(i, scalars[k])
+		}
+	}
+}

@@ -15,6 +15,8 @@ type Machine struct {
 	// LaneTerms is how many terms of an integer product one lane multiplies and
 	// sums in a step: 1, or 2 of 16 bits.
 	LaneTerms int
+	// SeparateAdders says that floats are added in units of their own, beside those for multiply-adds.
+	SeparateAdders bool
 	// Interpreted says that one instruction runs the whole sum of a product for
 	// one vector, so wider tiles, unrolling and prefetching gain nothing, and
 	// that a multiply and an add cost less apart than fused.
@@ -41,6 +43,12 @@ const maxTileRows = 8
 // the given number of vectors wide, beside one row of each operand.
 func (m Machine) TileRows(vectors int) int {
 	return min(max((m.VectorRegisters-vectors-1)/vectors, 1), maxTileRows)
+}
+
+// PairedTileRows is TileRows for a product that takes two terms at once, and adds to each.
+func (m Machine) PairedTileRows(vectors int) int {
+	m.VectorRegisters -= vectors + 3
+	return m.TileRows(vectors)
 }
 
 // ForIntegers returns the machine as an integer product finds it, with one

@@ -34,8 +34,12 @@ func (s *selector) access(in *kernel.Instr) access {
 }
 
 // Prefetch implements [native.Selector].
-func (s *selector) Prefetch(at native.Address) {
-	s.Effect(native.Inst(x86.PREFETCHT1, 0, native.Memory).At(at))
+func (s *selector) Prefetch(at native.Address, soon bool) {
+	op := x86.PREFETCHT1
+	if soon {
+		op = x86.PREFETCHT0
+	}
+	s.Effect(native.Inst(op, 0, native.Memory).At(at))
 }
 
 // Load implements [native.Selector].

@@ -58,8 +58,12 @@ func (s *selector) pointer(at native.Address) native.Address {
 }
 
 // Prefetch implements [native.Selector].
-func (s *selector) Prefetch(at native.Address) {
-	s.Effect(s.transfer(a64.PrefetchL2, abi.WordSize, 0, at))
+func (s *selector) Prefetch(at native.Address, soon bool) {
+	op := a64.PrefetchL2
+	if soon {
+		op = a64.PrefetchL1
+	}
+	s.Effect(s.transfer(op, abi.WordSize, 0, at))
 }
 
 // Load implements [native.Selector].

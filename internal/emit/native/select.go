@@ -18,7 +18,7 @@ type Selector interface {
 	// Load lowers any of the loads.
 	Load(in *kernel.Instr) Reg
 	Store(in *kernel.Instr)
-	Prefetch(at Address)
+	Prefetch(at Address, soon bool)
 }
 
 // lower lowers any op but a loop or branch, and returns its result if it has one.
@@ -27,7 +27,7 @@ func (l *Lowering) lower(in *kernel.Instr) Reg {
 	case op == kernel.OpStore:
 		l.selector.Store(in)
 	case op == kernel.OpPrefetch:
-		l.selector.Prefetch(l.Address(in.Buffer, in.Args[0]))
+		l.selector.Prefetch(l.Address(in.Buffer, in.Args[0]), in.Imm != 0)
 	case op == kernel.OpFail:
 		l.fail(in)
 	case !op.IsPure():

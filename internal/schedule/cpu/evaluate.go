@@ -94,6 +94,10 @@ func (v *evaluation) compute(e *fuse.Expr) *kernel.Value {
 	case fuse.Result:
 		return v.results[e.Bits]
 	case fuse.Apply:
+		if e.Fuses {
+			sum, factors := v.value(e.Args[0]), v.values(e.Args[1].Args)
+			return v.multiplyAdd(factors[0], factors[1], sum)
+		}
 		to := e.DType
 		if e.InRange {
 			to = tensor.I32
@@ -199,11 +203,20 @@ func (w *writer) inUse(p point, x, rest *kernel.Value) *kernel.Value {
 func (w *writer) store(s *fuse.Stage, points []point) {
 	for group := range slices.Chunk(points, w.overlap(s)) {
 		w.Interleave(len(group), func(i int) {
-			for j, x := range w.at(group[i]).values(s.Values()) {
-				w.write(s.Stores[j].To, group[i], x)
+			at := w.at(group[i])
+			if overwrites(s) {
+				at.values(s.Values())
+			}
+			for _, store := range s.Stores {
+				w.write(store.To, group[i], at.value(store.Value))
 			}
 		})
 	}
+}
+
+// overwrites reports whether a stage may read what it writes.
+func overwrites(s *fuse.Stage) bool {
+	return s.Root != nil || s.Stores[0].To.Buffer.Storage == fuse.Private
 }
 
 // overlap returns at how many points a stage's values should be computed side by side.

@@ -29,7 +29,11 @@ func (w *writer) tileOf(s *fuse.Stage) tile {
 	if s.Root.Node.IsIntegerDot() {
 		machine = machine.ForIntegers()
 	}
-	return tile{machine.TileRows(width / step), width / step, lanes, step}
+	rows := machine.TileRows
+	if s.Root.Node.IsPaired() {
+		rows = machine.PairedTileRows
+	}
+	return tile{rows(width / step), width / step, lanes, step}
 }
 
 const (
@@ -50,6 +54,10 @@ func (w *writer) stripPanels(s *fuse.Stage) dim.Expr {
 
 // loneProduct gives each workgroup one strip of a block of rows.
 func (w *writer) loneProduct(s *fuse.Stage) {
+	if condition, _ := s.Guard(); condition != nil && s.Root.Node.Batch == 0 && !decodesWeights(s) {
+		w.guardedProduct(s)
+		return
+	}
 	t, batchAxes := w.tileOf(s), s.Root.Node.Batch
 	shape := dim.Extents(s.Axes[:len(s.Axes)-1])
 	g := grid{batches: shape[:batchAxes].Count(), rows: shape[batchAxes:].Count(), columns: s.Root.Panel.Extent()}
@@ -163,23 +171,34 @@ func (w *writer) switchOn(value *kernel.Value, cases []int, run func(int)) {
 
 // multiply returns a tile's sums, row by row.
 func (p *product) multiply(rows []point, panel *kernel.Value, prefetch func(vars *scope)) carry {
-	points := slices.Concat(rows, p.panelPoints(panel))
-	// Each group of points is one term: the rows, then the panel's vectors.
-	terms := func(groups []point, sums carry) carry {
-		prefetch(groups[0].vars)
-		for group := range slices.Chunk(groups, len(points)) {
-			p.Reload()
-			right := make(carry, p.vectors)
-			for v := range right {
-				right[v] = p.panelFactor(group[len(rows)+v])
-			}
-			for r := range rows {
-				p.addTerms(sums[r*p.vectors:], p.rowFactor(group[r]), right)
-			}
-		}
-		return sums
+	if p.Root.Node.IsPaired() {
+		return p.multiplyPaired(rows, panel, prefetch)
 	}
-	sums := slices.Repeat(carry{element.Const(p.Builder, p.sumType(), p.lanes, 0)}, len(rows)*p.vectors)
+	return p.multiplyPlainly(rows, panel, prefetch)
+}
+
+func (p *product) multiplyPlainly(rows []point, panel *kernel.Value, prefetch func(vars *scope)) carry {
+	zeros := slices.Repeat(carry{element.Const(p.Builder, p.sumType(), p.lanes, 0)}, len(rows)*p.vectors)
+	return p.overTerms(slices.Concat(rows, p.panelPoints(panel)), zeros, func(groups []point, sums carry) carry {
+		prefetch(groups[0].vars)
+		p.addGroups(groups, len(rows), sums)
+		return sums
+	})
+}
+
+// addGroups adds some terms. Each has a group of points: the rows, and then the panel's vectors.
+func (p *product) addGroups(groups []point, height int, sums carry) {
+	for group := range slices.Chunk(groups, height+p.vectors) {
+		p.Reload()
+		right := p.panelFactors(group[height:])
+		for r := range height {
+			p.addTerms(sums[r*p.vectors:], p.rowFactor(group[r]), right)
+		}
+	}
+}
+
+// overTerms runs through the sum, a few terms at a time.
+func (p *product) overTerms(points []point, sums carry, terms body) carry {
 	if len(p.sum) == 0 {
 		return terms(points, sums)
 	}

@@ -35,8 +35,8 @@ const (
 const (
 	p66, pF3, pF2          flags = 1 << prefixShift, 2 << prefixShift, 3 << prefixShift
 	m0F, m38, m3A          flags = 1 << mapShift, 2 << mapShift, 3 << mapShift
-	digit2, digit4, digit5 flags = 2 << digitShift, 4 << digitShift, 5 << digitShift
-	digit6, digit7         flags = 6 << digitShift, 7 << digitShift
+	digit1, digit2, digit4 flags = 1 << digitShift, 2 << digitShift, 4 << digitShift
+	digit5, digit6, digit7 flags = 5 << digitShift, 6 << digitShift, 7 << digitShift
 )
 
 const (

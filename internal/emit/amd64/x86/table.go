@@ -27,6 +27,7 @@ var forms = [NumOps]form{
 	SET:        {"set?", "mb", m0F, 0x90},
 	MULX:       {"mulx", "rg vg mg", vex | pF2 | m38 | w1, 0xF6},
 	BZHI:       {"bzhi", "rd md vd", vex | m38, 0xF5},
+	PREFETCHT0: {"prefetcht0", "ab", m0F | digit1, 0x18},
 	PREFETCHT1: {"prefetcht1", "ab", m0F | digit2, 0x18},
 	RET:        {"ret", "", 0, 0xC3},
 	VZEROUPPER: {"vzeroupper", "", vex | m0F, 0x77},

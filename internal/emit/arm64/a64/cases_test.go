@@ -26,6 +26,7 @@ var cases = [NumOps]string{
 
 	LDRX:       "ld{u}r {xd}, {address} | 8",
 	STRX:       "st{u}r {xd}, {address} | 8",
+	PrefetchL1: "prf{u}m pldl1keep, {address} | 8",
 	PrefetchL2: "prf{u}m pldl2keep, {address} | 8",
 	LDR:        "ld{u}r {e}{d}, {address} | 1 2 4 8 16",
 	STR:        "st{u}r {e}{d}, {address} | 1 2 4 8 16",

@@ -34,6 +34,7 @@ const (
 	// Imm (see [IsOffset]) or M.
 	LDRX
 	STRX
+	PrefetchL1
 	PrefetchL2
 	LDR // clears the rest of the vector
 	STR

@@ -31,6 +31,7 @@ var table = [NumOps]row{
 
 	LDRX:       {0xF8400000, memory},
 	STRX:       {0xF8000000, memory},
+	PrefetchL1: {0xF8800000, memory},
 	PrefetchL2: {0xF8800002, memory},
 	LDR:        {0x3C400000, memory},
 	STR:        {0x3C000000, memory},

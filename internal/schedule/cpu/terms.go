@@ -19,12 +19,15 @@ func (p *product) rowFactor(at point) *kernel.Value {
 	return v.value(p.Root.Args[0])
 }
 
-func (p *product) panelFactor(at point) *kernel.Value {
-	x := p.at(at).value(p.Root.Args[1])
-	if p.takesPairs() && p.Root.Args[1].DType == tensor.U16 {
-		return p.Do(kernel.OpWidenPair, x)
+func (p *product) panelFactors(vectors []point) carry {
+	factors := make(carry, len(vectors))
+	for v, at := range vectors {
+		factors[v] = p.at(at).value(p.Root.Args[1])
+		if p.takesPairs() && p.Root.Args[1].DType == tensor.U16 {
+			factors[v] = p.Do(kernel.OpWidenPair, factors[v])
+		}
 	}
-	return x
+	return factors
 }
 
 // addTerms adds the products of one row to its sums.

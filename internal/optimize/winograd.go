@@ -1,0 +1,251 @@
+package optimize
+
+import (
+	"math"
+	"slices"
+
+	"github.com/eyrie-ml/eyrie/internal/dim"
+	"github.com/eyrie-ml/eyrie/internal/graph"
+	"github.com/eyrie-ml/eyrie/tensor"
+)
+
+// Limits that keep Winograd's error within 1e-4 of the magnitudes of a result's terms.
+const (
+	maxPoints          = 8  // along one axis
+	maxTilePoints      = 36 // along all, for each phase of a stride
+	maxPointsOfTwo     = 6  // along each of several axes
+	leastFilterDensity = 0.7
+	maxPixelRatio      = 16 // between the magnitudes of two pixels in a tile
+	// The magnitudes of a pixel's terms lie between these, so that no transform overflows or goes denormal.
+	leastPixel, greatestPixel = 1e-28, 1e26
+)
+
+const (
+	maxTileInputs = 81
+	leastChannels = 16
+	// A plan must save this share of the time to be worth its larger weights.
+	leastSaving = 0.2
+)
+
+// winograd computes a convolution by tiles: it transforms each, multiplies the
+// results by transformed filters point by point, and transforms the sums back.
+// A tile's outputs lie a dilation apart, so each phase of that is a tile of its own.
+type winograd struct {
+	*layout
+	convolution
+	algorithms []bilinear // for each axis
+}
+
+// withWinograd returns plain, the product of x and y, computed the fast way wherever that is safe.
+func (l *layout) withWinograd(plain, x, y *graph.Value) *graph.Value {
+	if !l.allowsFastAlgorithms() || x.DType != tensor.F32 || x.Base() == x || !l.isConstant(y) || 3*x.Rank() > graph.MaxRank {
+		return plain
+	}
+	c, ok := l.convolutionOf(x, y)
+	if !ok {
+		return plain
+	}
+	w := winograd{layout: l, convolution: c}
+	if w.algorithms = w.choose(); w.algorithms == nil {
+		return plain
+	}
+	scales := balanceOf(c.filters)
+	if scales == nil || scales.density < leastFilterDensity {
+		return plain
+	}
+	image := w.extended()
+	return l.Apply(graph.OpSelect, w.cropped(w.unsafe(image, scales), plain.Shape), plain, w.cropped(w.convolve(image), plain.Shape))
+}
+
+func (w winograd) channels() dim.Expr { return w.filters.Shape[len(w.axes)] }
+func (w winograd) columns() dim.Expr  { return w.filters.Shape[len(w.axes)+1] }
+
+func (a imageAxis) tiles(outputs int) dim.Expr {
+	return dim.CeilDiv(a.outputs, dim.Const(outputs*a.dilation))
+}
+
+// choose returns the algorithms that take least time, or nil if none are worth it.
+func (w winograd) choose() (best []bilinear) {
+	filtered := slices.DeleteFunc(slices.Clone(w.axes), func(a imageAxis) bool { return a.taps == 1 })
+	if len(filtered) == 0 || min(w.channels().Guess(), w.columns().Guess()) < leastChannels ||
+		slices.ContainsFunc(w.axes, func(a imageAxis) bool { return a.dilation > 1 && a.stride > 1 || a.taps > 2*maxPoints || a.taps < 1 }) {
+		return nil
+	}
+	limit := maxPoints
+	if len(filtered) > 1 {
+		limit = maxPointsOfTwo
+	}
+	rows, taps := 1.0, 1.0
+	for _, a := range w.axes {
+		rows, taps = rows*float64(a.outputs.Guess()), taps*float64(a.taps)
+	}
+	bestTime := (1 - leastSaving) * w.productTime(taps, rows)
+	var try func(chosen []bilinear, tilePoints int)
+	try = func(chosen []bilinear, tilePoints int) {
+		if len(chosen) == len(w.axes) {
+			if time := w.time(chosen); time < bestTime {
+				best, bestTime = slices.Clone(chosen), time
+			}
+			return
+		}
+		a := w.axes[len(chosen)]
+		longest := (a.taps + a.stride - 1) / a.stride
+		for n := longest; n <= limit && tilePoints*n <= maxTilePoints && (longest > 1 || n == 1); n++ {
+			try(append(chosen, filtering(n-longest+1, a.taps, a.stride)), tilePoints*n)
+		}
+	}
+	try(nil, 1)
+	return best
+}
+
+// productTime estimates, in multiply-adds, a batch of products with so many rows. Few rows wait for their weights.
+func (w winograd) productTime(batch, rows float64) float64 {
+	const rowsPerFetch, overlap = 10, 0.3
+	return batch * float64(w.channels().Guess()*w.columns().Guess()) * (max(rows, rowsPerFetch) + overlap*min(rows, rowsPerFetch))
+}
+
+func (w winograd) time(algorithms []bilinear) float64 {
+	const perValue, perLayer = 12, 400_000 // the cost of passing over a value, and of starting the passes
+	tiles, products, inputs, outputs := 1.0, 1, 1, 1
+	for i, a := range algorithms {
+		tiles *= float64(w.axes[i].tiles(a.outputs()).Guess() * int64(w.axes[i].dilation))
+		products, inputs, outputs = products*a.products(), inputs*a.inputs(), outputs*a.outputs()
+	}
+	if inputs > maxTileInputs {
+		return math.Inf(1)
+	}
+	values := int64(products+outputs)*w.channels().Guess() + int64(products+2*outputs)*w.columns().Guess()
+	return w.productTime(float64(products), tiles) + perValue*tiles*float64(values) + perLayer
+}
+
+// extended pads the image to whole tiles.
+func (w winograd) extended() *graph.Value {
+	shape := slices.Clone(w.image.Shape)
+	for i, a := range w.axes {
+		algorithm := w.algorithms[i]
+		steps := a.tiles(algorithm.outputs()).Times(int64(algorithm.outputs() * a.stride))
+		shape[i] = dim.Max(shape[i], steps.Plus(int64(algorithm.inputs()-algorithm.outputs()*a.stride)).Times(int64(a.dilation)))
+	}
+	if shape.Equal(w.image.Shape) {
+		return w.image
+	}
+	return w.Emit(graph.OpPad, graph.Attrs{Shape: shape, Offsets: make([]dim.Expr, len(shape))}, w.image, w.Scalar(tensor.F32, 0))[0]
+}
+
+// tiled gives each axis of the image three: its tiles, their phases and their inputs.
+func (w winograd) tiled(v *graph.Value) *graph.Value {
+	for i, a := range w.axes {
+		algorithm, window := w.algorithms[i], func(count, taps dim.Expr, stride, dilation, axis int) {
+			v = w.Emit(graph.OpWindow, graph.Attrs{Axes: []int{axis}, Shape: dim.Shape{count, taps}, Steps: []int{stride, dilation}}, v)[0]
+		}
+		window(a.tiles(algorithm.outputs()), dim.Const(algorithm.inputs()*a.dilation), algorithm.outputs()*a.stride*a.dilation, 1, 3*i)
+		window(dim.Const(a.dilation), dim.Const(algorithm.inputs()), 1, a.dilation, 3*i+1)
+	}
+	return v
+}
+
+func (w winograd) inputAxes() (axes []int) {
+	for i := range w.axes {
+		axes = append(axes, 3*i+2)
+	}
+	return axes
+}
+
+// elements returns the view at each index along some axes, which it keeps, in row-major order.
+func (w winograd) elements(v *graph.Value, axes []int) (all []*graph.Value) {
+	counts := graph.Pick(v.Shape, axes)
+	for position := range counts.Count().Guess() {
+		attrs := graph.Attrs{Shape: slices.Clone(v.Shape), Offsets: make([]dim.Expr, v.Rank()), Steps: slices.Repeat([]int{1}, v.Rank())}
+		for i, at := range counts.Unflatten(dim.Const(position)) {
+			attrs.Shape[axes[i]], attrs.Offsets[axes[i]] = dim.Const(1), at
+		}
+		all = append(all, w.Emit(graph.OpSlice, attrs, v)[0])
+	}
+	return all
+}
+
+func (w winograd) transform(elements []*graph.Value, of func(bilinear) matrix) []*graph.Value {
+	matrices := make([]matrix, len(w.algorithms))
+	for i, a := range w.algorithms {
+		matrices[i] = of(a)
+	}
+	return w.Map(transformBody(matrices), elements...)
+}
+
+// stack joins values, each reshaped, along a new first axis.
+func (w winograd) stack(values []*graph.Value, shape ...dim.Expr) *graph.Value {
+	return w.Concat(0, each(values, func(v *graph.Value) *graph.Value { return w.AssumeShape(v, append(dim.Fixed(1), shape...)) })...)
+}
+
+// multiply returns [points, tiles, columns]. It packs the filters first, while they are small.
+func (w winograd) multiply(tiles []*graph.Value) *graph.Value {
+	x := w.stack(tiles, tiles[0].Shape[:tiles[0].Rank()-1].Count(), w.channels())
+	width := w.panelWidth(product{x: x, y: w.filters, to: tensor.F32, b: 1, m: 1, k: len(w.axes), n: 1}, w.machine.TileRows)
+	packed := w.Emit(graph.OpPack, graph.Attrs{Steps: []int{width}}, w.filters)[0]
+	filters := w.transform(w.elements(packed, graph.AxisRange(1, 1+len(w.axes))), func(a bilinear) matrix { return a.filter })
+	y := w.stack(filters, packed.Shape[0], w.channels(), dim.Const(width))
+	return w.Emit(graph.OpPackedDot, graph.Attrs{Batch: 1, Contract: 1, Shape: dim.Shape{w.columns()}}, x, y)[0]
+}
+
+// convolve returns [tiles, outputs, phases for each axis..., columns].
+func (w winograd) convolve(image *graph.Value) *graph.Value {
+	tiles := w.transform(w.elements(w.tiled(image), w.inputAxes()), func(a bilinear) matrix { return a.data })
+	sums := w.multiply(tiles)
+	var shape dim.Shape
+	for i := range w.axes {
+		shape = append(shape, tiles[0].Shape[3*i], dim.Const(1), tiles[0].Shape[3*i+1])
+	}
+	sums = w.AssumeShape(sums, slices.Concat(sums.Shape[:1], shape, dim.Shape{w.columns()}))
+	outputs := w.transform(w.elements(sums, []int{0}), func(a bilinear) matrix { return a.result })
+	for i, a := range slices.Backward(w.algorithms) {
+		var joined []*graph.Value
+		for run := range slices.Chunk(outputs, a.outputs()) {
+			joined = append(joined, w.Concat(2+3*i, run...))
+		}
+		outputs = joined
+	}
+	return w.AssumeShape(outputs[0], outputs[0].Shape[1:])
+}
+
+// cropped takes what convolve returns, or a value for each tile, to the result's shape.
+func (w winograd) cropped(v *graph.Value, result dim.Shape) *graph.Value {
+	var shape, whole dim.Shape
+	var placed []int
+	for i, a := range w.axes {
+		outputs := w.algorithms[i].outputs()
+		shape, placed = append(shape, a.tiles(outputs), dim.Const(outputs), dim.Const(a.dilation)), append(placed, 3*i, 3*i+2)
+		whole = append(whole, shape[3*i:].Count())
+	}
+	if v.DType == tensor.Bool {
+		v = w.Emit(graph.OpBroadcast, graph.Attrs{Shape: append(shape, w.columns()), Axes: placed}, v)[0]
+	}
+	v = w.AssumeShape(v, append(whole, w.columns()))
+	return w.Emit(graph.OpSlice, graph.Attrs{Shape: result, Offsets: make([]dim.Expr, len(result)), Steps: slices.Repeat([]int{1}, len(result))}, v)[0]
+}
+
+// unsafe says of each tile whether its pixels differ too much in magnitude, since each
+// output has a share of the error from all of them. A pixel's magnitude is that of its terms.
+func (w winograd) unsafe(image *graph.Value, scales *balance) *graph.Value {
+	last := image.Rank() - 1
+	pixels := w.sum(w.times(w.Apply(graph.OpAbs, image), w.vector(scales.channels), last), []int{last})
+	number := func(like *graph.Value, x float64) *graph.Value { return w.Fill(w.Scalar(like.DType, x), like.Shape) }
+	counted := w.tiled(pixels)
+	for i := range w.axes { // padding does not count among the least
+		if inside := w.image.Shape[i].Sub(w.low[i]).Sub(w.high[i]); !inside.Equal(image.Shape[i]) {
+			at := w.tiled(w.Iota(graph.Type{DType: tensor.U32, Shape: pixels.Shape}, i))
+			at = w.Apply(graph.OpSub, at, w.Fill(w.Size(tensor.U32, w.low[i]), at.Shape))
+			counted = w.Apply(graph.OpSelect, w.Apply(graph.OpLt, at, w.Fill(w.Size(tensor.U32, inside), at.Shape)), counted, number(counted, math.MaxFloat32))
+		}
+	}
+	// The bits of a magnitude are in its order, with NaN above all.
+	b, bits := graph.NewBuilder(), graph.Type{DType: tensor.I32}
+	least, greatest, otherLeast, otherGreatest := b.Param(bits), b.Param(bits), b.Param(bits), b.Param(bits)
+	ranges := w.Reduce([]*graph.Value{w.Bitcast(counted, tensor.I32), w.Bitcast(w.Apply(graph.OpAbs, w.tiled(pixels)), tensor.I32)},
+		[]*graph.Value{w.Identity(graph.OpMin, tensor.I32), w.Integer(tensor.I32, 0)}, w.inputAxes(),
+		b.Finish(b.Apply(graph.OpMin, least, otherLeast), b.Apply(graph.OpMax, greatest, otherGreatest)))
+	least, greatest = w.Bitcast(ranges[0], tensor.F32), w.Bitcast(ranges[1], tensor.F32)
+	scale := float64(slices.Max(scales.columns))
+	limit := w.Apply(graph.OpMin, w.Apply(graph.OpMul, least, number(least, maxPixelRatio)), number(least, greatestPixel/max(scale, 1)))
+	limit = w.Apply(graph.OpSelect, w.Apply(graph.OpLt, least, number(least, leastPixel/min(scale, 1))), number(least, 0), limit)
+	return w.Apply(graph.OpNot, w.Apply(graph.OpLe, greatest, limit))
+}
