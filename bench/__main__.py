@@ -9,7 +9,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from . import cases, check, report, timing
+from . import cases, check, peers, report, timing
 from .eyrie import Eyrie
 from .iree import FLAG_SETS
 
@@ -29,6 +29,8 @@ def parse_arguments() -> argparse.Namespace:
     target = parser.add_mutually_exclusive_group()
     target.add_argument("--cpu-features", default="host", help="the processor that Eyrie compiles for (default: host)")
     target.add_argument("--target", help="another target, such as vmvx")
+    precisions = ["model", "strict", "bf16"]
+    parser.add_argument("--precision", choices=precisions, default="model", help="Eyrie's; bf16 is OpenVINO's too")
 
     timed = parser.add_argument_group("timing")
     cores = sorted({1, len(os.sched_getaffinity(0))})
@@ -61,14 +63,16 @@ def main() -> int:
     chosen = [cases.fetch(name) for name in args.cases]
     with tempfile.TemporaryDirectory() as folder:
         flag = f"--target={args.target}" if args.target else f"--cpu-features={args.cpu_features}"
-        eyrie = Eyrie(Path(folder), [flag], args.emulate)
+        eyrie = Eyrie(Path(folder), [flag, f"--precision={args.precision}"], args.emulate)
+        bf16 = args.precision == "bf16"
         eyrie.install()
         if args.check:
-            faults = check.check(eyrie, chosen)
+            faults = check.check(eyrie, chosen, bf16)
         else:
             plan = timing.Plan(args.threads, args.rounds, args.seconds)
             wide = any(name in cases.WIDE for name in args.cases)
-            results = timing.race(timing.engines(eyrie, args.iree, wide), chosen, plan)
+            openvino = [] if wide else [peers.openvino(bf16, only_avx2=args.cpu_features == "avx2")]
+            results = timing.race(timing.engines(eyrie, openvino, args.iree), chosen, plan, bf16)
             print(report.render(results, plan))
             faults = results.faults
     for fault in faults:

@@ -1,7 +1,7 @@
 """Decides whether a result agrees with ONNX Runtime's, by the rule of its case."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
@@ -12,6 +12,8 @@ from .process import WrongAnswerError
 from .tensors import Array
 
 TOLERANCE = 1e-4
+# bf16 keeps 8 bits, and a deep network compounds their rounding.
+BF16_TOLERANCE = 5e-2
 # Engines that round activations to integers do so differently, and either may land nearer by chance.
 QUANTISED_MARGIN = 1.1
 # The yardstick is a single sample of how far rounding moves the sound.
@@ -58,7 +60,12 @@ class Judge:
         return worst
 
 
-def judge(case: cases.Case) -> Judge:
+def judge(case: cases.Case, bf16: bool) -> Judge:
+    exact = judge_by_rule(case)
+    return replace(exact, limit=max(exact.limit, BF16_TOLERANCE)) if bf16 else exact
+
+
+def judge_by_rule(case: cases.Case) -> Judge:
     inputs = tensors.load(case.inputs)
     theirs = list(oracle.run(case.model, inputs).values())
     match case.rule:

@@ -21,16 +21,18 @@ BATCHES = [[1], [7], [17, 17], [33, 5, 20], [12, 1, 9, 12, 3, 7, 11, 2], [129, 6
 Trial = tuple[str, Judge, list[Array]]  # a title, the judge and Eyrie's result
 
 
-def trials(eyrie: Eyrie, case: Case) -> Iterator[Trial]:
+def trials(eyrie: Eyrie, case: Case, bf16: bool) -> Iterator[Trial]:
     """Runs the case, then the other inputs that its model must serve."""
     eyrie.build(case)
-    yield case.name, agreement.judge(case), eyrie.run(case.inputs)[1]
+    yield case.name, agreement.judge(case, bf16), eyrie.run(case.inputs)[1]
     if case.name == MANY_SHAPES:
         batch = replace(case, inputs=eyrie.folder / "batch.npz")
         for lengths in BATCHES:
             tensors.save(batch.inputs, minilm_inputs(lengths, case.model))
-            yield f"{case.name}'s module on lengths {lengths}", agreement.judge(batch), eyrie.run(batch.inputs)[1]
-    if case.name in STREAMS and eyrie.emulate != "avx512":  # that emulator has no pipe to its guest
+            judge = agreement.judge(batch, bf16)
+            yield f"{case.name}'s module on lengths {lengths}", judge, eyrie.run(batch.inputs)[1]
+    # That emulator has no pipe to its guest, and the streams' rules are for f32.
+    if case.name in STREAMS and eyrie.emulate != "avx512" and not bf16:
         yield from stream_trials(eyrie, case, STREAMS[case.name])
 
 
@@ -44,7 +46,7 @@ def stream_trials(eyrie: Eyrie, case: Case, stream: Stream) -> Iterator[Trial]:
         yield f"{case.name}, {stream.title}, state kept", judge, stream.drive(call, stream.without_state(inputs))
 
 
-def check(eyrie: Eyrie, cases: list[Case]) -> list[str]:
+def check(eyrie: Eyrie, cases: list[Case], bf16: bool) -> list[str]:
     """Prints a table of distances as it goes, and returns the faults."""
     faults = []
 
@@ -55,7 +57,7 @@ def check(eyrie: Eyrie, cases: list[Case]) -> list[str]:
     print(f"| Case, with `{' '.join(eyrie.compile_flags)}` | Distance | Limit |\n|---|--:|--:|")
     for case in cases:
         try:
-            for title, judge, outputs in trials(eyrie, case):
+            for title, judge, outputs in trials(eyrie, case, bf16):
                 try:
                     print(f"| {title} | {judge(outputs):.2e} | {judge.limit:.2e} |", flush=True)
                 except EngineError as error:

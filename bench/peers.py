@@ -1,10 +1,11 @@
 """Engines called from Python. Neither their times nor their memory include starting Python or importing them."""
 
 import importlib
+import os
 import statistics
 import time
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
 
@@ -24,12 +25,12 @@ def load_onnxruntime(model: Path, inputs: Tensors, threads: int) -> Call:
     return partial(oracle.session(model, threads).run, None, inputs)
 
 
-def load_openvino(model: Path, inputs: Tensors, threads: int) -> Call:
-    """OpenVINO is told the exact shapes, and kept from choosing bf16."""
+def load_openvino(precision: str, model: Path, inputs: Tensors, threads: int) -> Call:
+    """OpenVINO is told the exact shapes, and the precision, or it would choose bf16 by itself."""
     from openvino import Core
 
     core = Core()
-    core.set_property("CPU", {"PERFORMANCE_HINT": "LATENCY", "INFERENCE_PRECISION_HINT": "f32"})
+    core.set_property("CPU", {"PERFORMANCE_HINT": "LATENCY", "INFERENCE_PRECISION_HINT": precision})
     network = core.read_model(model)
     network.reshape({name: list(value.shape) for name, value in inputs.items()})
     request = core.compile_model(network, "CPU", {"INFERENCE_NUM_THREADS": threads}).create_infer_request()
@@ -55,6 +56,7 @@ class Peer:
     name: str
     package: str
     load: Loader
+    environment: dict[str, str] = field(default_factory=dict)
 
     def build(self, case: Case) -> None:
         """The model is read when it is loaded."""
@@ -63,6 +65,7 @@ class Peer:
         return isolated(partial(self._measure_here, case, threads, seconds))
 
     def _measure_here(self, case: Case, threads: int, seconds: float) -> tuple[Sample, list[Array]]:
+        os.environ.update(self.environment)
         importlib.import_module(self.package)
         inputs, before = tensors.load(case.inputs), peak_bytes()
         start = time.perf_counter()
@@ -74,4 +77,8 @@ class Peer:
 
 
 ONNXRUNTIME = Peer("ONNX Runtime", "onnxruntime", load_onnxruntime)
-OPENVINO = Peer("OpenVINO", "openvino", load_openvino)
+
+
+def openvino(bf16: bool, only_avx2: bool) -> Peer:
+    environment = {"ONEDNN_MAX_CPU_ISA": "AVX2"} if only_avx2 else {}
+    return Peer("OpenVINO", "openvino", partial(load_openvino, "bf16" if bf16 else "f32"), environment)

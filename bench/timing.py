@@ -60,16 +60,16 @@ class Results:
                 print(f"refused: {message:.300}", file=sys.stderr)
 
 
-def engines(eyrie: Eyrie, iree_flags: str | None, wide: bool) -> list[Engine]:
+def engines(eyrie: Eyrie, others: list[peers.Peer], iree_flags: str | None) -> list[Engine]:
     irees = [Iree(eyrie.folder, name) for name in FLAG_SETS if iree_flags in (name, "all")]
-    return [eyrie, peers.ONNXRUNTIME, *([] if wide else [peers.OPENVINO]), *irees]
+    return [eyrie, peers.ONNXRUNTIME, *others, *irees]
 
 
-def race(rivals: list[Engine], cases: list[Case], plan: Plan) -> Results:
+def race(rivals: list[Engine], cases: list[Case], plan: Plan, bf16: bool) -> Results:
     results = Results([engine.name for engine in rivals])
     for case in cases:
         print(f"timing {case.name}", file=sys.stderr)
-        judge = agreement.judge(case)
+        judge = agreement.judge(case, bf16)
         running = results.cases[case.name] = {name: Entry() for name in results.engines}
         for engine in rivals:
             with results.entry(case, engine) as entry:
