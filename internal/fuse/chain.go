@@ -134,12 +134,23 @@ func (ch chain) rows() int {
 		for rank > 0 && d.Axes[rank-1].Extent().Is(1) {
 			rank--
 		}
+		if d.reducesAlongMemory() {
+			rank = len(d.Axes) + 1
+		}
 		widest = max(widest, rank)
 		if d.Is(graph.OpPackedDot) {
 			ch.aligned = min(ch.aligned, len(d.Axes)-1)
 		}
 	}
 	return max(min(ch.aligned, widest-1), 0)
+}
+
+func (s *Stage) reducesAlongMemory() bool {
+	const leastTerms = 64
+	return s.Is(graph.OpReduce) && len(s.Root.Sum) > 0 && s.Terms().Guess() >= leastTerms && !slices.ContainsFunc(s.Loads(), func(a Access) bool {
+		stride, even := a.Offset.Stride(s.Root.Sum[len(s.Root.Sum)-1])
+		return !even || !stride.Is(0) && !stride.Is(1)
+	})
 }
 
 // pays reports whether the stages run better as one dispatch, shared out by rows.

@@ -15,8 +15,8 @@ type Machine struct {
 	// LaneTerms is how many terms of an integer product one lane multiplies and
 	// sums in a step: 1, or 2 of 16 bits.
 	LaneTerms int
-	// SeparateAdders says that floats are added in units of their own, beside those for multiply-adds.
-	SeparateAdders bool
+	// PairsTerms says that trading a multiplication for two additions pays, since other units do those.
+	PairsTerms bool
 	// Interpreted says that one instruction runs the whole sum of a product for
 	// one vector, so wider tiles, unrolling and prefetching gain nothing, and
 	// that a multiply and an add cost less apart than fused.

@@ -10,58 +10,54 @@ import (
 // leastPairedHeight is that of a tile whose multipliers, and not its loads, set its pace.
 const leastPairedHeight = 3
 
+// termsAhead is how far ahead a paired tile fetches its panel. It reads faster than the hardware would.
+const termsAhead = 8
+
 // multiplyPaired is multiply for a product that may pair its terms; see [graph.OpPackedDot].
-func (p *product) multiplyPaired(rows []point, panel *kernel.Value, prefetch func(vars *scope)) carry {
+func (p *product) multiplyPaired(rows []point, panel *kernel.Value, next *prefetcher) carry {
 	if len(rows) < leastPairedHeight {
-		return p.multiplyPlainly(rows, panel, prefetch)
+		return p.multiplyPlainly(rows, panel, next)
 	}
-	columns := p.panelPoints(panel)
 	rowTerm := func(r int) *kernel.Value { return p.at(rows[r]).value(p.Root.Args[2]) }
 	all := rowTerm(0)
 	for r := 1; r < len(rows); r++ {
 		all = p.Add(all, rowTerm(r))
 	}
 	unsafe := p.Emit(kernel.OpAnyLane, kernel.Type{}, 0, p.Do(kernel.OpNe, all, all))
-	return p.If(unsafe, func() carry { return p.multiplyPlainly(rows, panel, prefetch) }, func() carry {
+	return p.If(unsafe, func() carry { return p.multiplyPlainly(rows, panel, next) }, func() carry {
 		p.Reload()
 		var sums carry
+		columns := p.panelPoints(panel)
 		for r := range rows {
 			for _, column := range columns {
 				sums = append(sums, p.Sub(p.at(column).value(p.Root.Args[3]), rowTerm(r)))
 			}
 		}
-		points, last := slices.Concat(rows, columns), len(p.sum)-1
-		steps := func(points []point, sums carry) carry {
-			prefetch(points[0].vars.with(p.sum[last], p.Int(0)))
-			turn := 0
-			for step := range slices.Chunk(points, len(rows)+p.vectors) {
-				term := func(i int) []point {
-					return spread(step, []*kernel.Value{p.Int(int64(i))}, func(at point, i *kernel.Value) point { return at.with(p.sum[last], i) })
-				}
-				if d := 8; d > 0 {
-					from := p.Root.Args[1].From
-					for i := range 4 {
-						p.PrefetchSoon(p.storageOf(from.Buffer).Buffer, p.index(from.Offset.Plus(int64((d+i)*p.width())), term(0)[len(rows)].vars))
-					}
-				}
-				if d := 0; d > 0 && turn%2 == 0 {
-					from := p.Root.Args[0].From
-					for i := range 2 {
-						p.PrefetchSoon(p.storageOf(from.Buffer).Buffer, p.index(from.Offset.Plus(int64(d+16*i-turn)), term(0)[turn/2%len(rows)].vars))
-					}
-				}
-				turn++
-				p.addPair(term(0), term(1), sums)
-				for i := 2; i < graph.PairedTerms; i++ {
-					p.addGroups(term(i), len(rows), sums)
-				}
-			}
-			return sums
-		}
-		return p.loops(points, p.sum[:last], 1, sums, func(points []point, sums carry) carry {
-			return p.loop(points, p.sum[last-1], p.whole(p.sum[last-1].Extent()), 2, sums, steps)
+		return p.loops(slices.Concat(rows, columns), p.sum, 2, sums, func(points []point, sums carry) carry {
+			return p.addPairedBlock(points, next, sums)
 		})
 	})
+}
+
+// addPairedBlock unrolls the sum's last two variables, since the loop's own instructions would slow it.
+func (p *product) addPairedBlock(points []point, next *prefetcher, sums carry) carry {
+	steps, within := p.sum[len(p.sum)-2], p.sum[len(p.sum)-1]
+	term := func(step, i int64) []point {
+		return spread(points, carry{p.Int(step)}, func(at point, step *kernel.Value) point { return at.with(steps, step).with(within, p.Int(i)) })
+	}
+	height, panel := len(points)-p.vectors, p.Root.Args[1].From
+	count := steps.Extent().Guess()
+	next.fetchFor(term(0, 0)[0].vars, count*graph.PairedTerms)
+	for step := range count {
+		for ahead := 0; ahead < graph.PairedTerms*p.width(); ahead += p.machine.CacheLine / 4 {
+			p.PrefetchSoon(p.storageOf(panel.Buffer).Buffer, p.index(panel.Offset.Plus(int64(termsAhead*p.width()+ahead)), term(step, 0)[height].vars))
+		}
+		p.addPair(term(step, 0), term(step, 1), sums)
+		for i := int64(2); i < graph.PairedTerms; i++ {
+			p.addGroups(term(step, i), height, sums)
+		}
+	}
+	return sums
 }
 
 // addPair adds two terms with one multiplication: (x0 + y1)(x1 + y0), less x0 x1 and y0 y1, is x0 y0 + x1 y1.

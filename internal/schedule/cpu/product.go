@@ -101,7 +101,9 @@ func (w *writer) planProduct(s *fuse.Stage, b block, batchAxes int) *product {
 	p := &product{writer: w, tile: w.tileOf(s), block: b, column: s.Axes[last], stripPanels: w.stripPanels(s)}
 	s, batch := s.Flatten(s.Axes[:batchAxes], "batch")
 	s, p.row = s.Flatten(s.Axes[batchAxes:last], "row")
-	p.Stage, p.sum = s.Merge(s.Root.Sum)
+	if p.Stage, p.sum = s, s.Root.Sum; !s.Root.Node.IsPaired() {
+		p.Stage, p.sum = s.Merge(s.Root.Sum)
+	}
 	if w.machine.Interpreted { // its one instruction for a sum needs even steps
 		p.Stage, p.sum = p.Split(p.sum)
 	}
@@ -129,7 +131,7 @@ func (p *product) strip(panels span) {
 				rows[i] = p.batch.with(p.row, p.Add(first, p.Int(int64(i))))
 			}
 			p.Loop(panels.from, panels.to, 1, func(panel *kernel.Value) {
-				sums := p.multiply(rows, panel, p.prefetcher(panels, panel, t, tiles))
+				sums := p.multiply(rows, panel, p.newPrefetcher(panels, panel, t, tiles))
 				p.finishTile(rows, panels, panel, sums)
 			})
 		})
@@ -170,17 +172,17 @@ func (w *writer) switchOn(value *kernel.Value, cases []int, run func(int)) {
 }
 
 // multiply returns a tile's sums, row by row.
-func (p *product) multiply(rows []point, panel *kernel.Value, prefetch func(vars *scope)) carry {
+func (p *product) multiply(rows []point, panel *kernel.Value, next *prefetcher) carry {
 	if p.Root.Node.IsPaired() {
-		return p.multiplyPaired(rows, panel, prefetch)
+		return p.multiplyPaired(rows, panel, next)
 	}
-	return p.multiplyPlainly(rows, panel, prefetch)
+	return p.multiplyPlainly(rows, panel, next)
 }
 
-func (p *product) multiplyPlainly(rows []point, panel *kernel.Value, prefetch func(vars *scope)) carry {
+func (p *product) multiplyPlainly(rows []point, panel *kernel.Value, next *prefetcher) carry {
 	zeros := slices.Repeat(carry{element.Const(p.Builder, p.sumType(), p.lanes, 0)}, len(rows)*p.vectors)
 	return p.overTerms(slices.Concat(rows, p.panelPoints(panel)), zeros, func(groups []point, sums carry) carry {
-		prefetch(groups[0].vars)
+		next.fetch(groups[0].vars)
 		p.addGroups(groups, len(rows), sums)
 		return sums
 	})
@@ -211,37 +213,6 @@ func (p *product) overTerms(points []point, sums carry, terms body) carry {
 	return p.loops(points, p.sum, 1, sums, func(points []point, sums carry) carry {
 		return p.loop(points, last, p.whole(last.Extent()), unroll, sums, terms)
 	})
-}
-
-// prefetcher returns what spreads the fetching of the next strip over the
-// tiles of this one. Otherwise the first tile of each would wait for memory.
-func (p *product) prefetcher(panels span, panel, t, tiles *kernel.Value) func(vars *scope) {
-	if !p.prefetches {
-		return func(*scope) {}
-	}
-	operand, width := p.Root.Args[1].From, p.Int(int64(p.width()))
-	buffer := p.storageOf(operand.Buffer).Buffer
-	line := p.machine.CacheLine / operand.Buffer.DType.Size()
-	// Each term moves the prefetch on by pace elements, so all tiles together cover a strip.
-	lines := max(p.width()/line, 1)
-	if rows, fixed := p.block.rows.Const(); !fixed || rows < int64(sumUnroll*p.rows) {
-		lines *= 2
-	}
-	pace := p.Do(kernel.OpDiv, p.Add(width, p.Sub(tiles, p.Int(1))), tiles)
-	pace = p.Do(kernel.OpMin, pace, p.Int(int64(lines*line/sumUnroll)))
-	start := p.batch.with(p.Root.Panel, panels.to).with(p.Root.Column, p.Int(0))
-	for _, v := range p.sum {
-		start = start.with(v, p.Int(0))
-	}
-	done := p.Add(p.Mul(t, p.Sub(panels.to, panels.from)), p.Sub(panel, panels.from))
-	origin := p.Add(p.index(operand.Offset, start.vars), p.Mul(done, p.Mul(pace, p.size(p.Terms()))))
-	paceVar := dim.Var("pace", dim.Const(dim.MaxSize))
-	ahead := dim.Extents(p.sum).Flatten(p.sum).Mul(paceVar)
-	return func(vars *scope) {
-		for i := range lines {
-			p.Prefetch(buffer, p.indexFrom(origin, ahead.Plus(int64(i*line)), vars.with(paceVar, pace)))
-		}
-	}
 }
 
 func (p *product) finishTile(rows []point, panels span, panel *kernel.Value, sums carry) {
