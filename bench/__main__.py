@@ -12,6 +12,9 @@ from pathlib import Path
 from . import cases, check, peers, report, timing
 from .eyrie import Eyrie
 from .iree import FLAG_SETS
+from .sweep import race
+from .sweep.families import FAMILIES
+from .sweep.run import Sweep
 
 
 def counts(text: str) -> list[int]:
@@ -43,16 +46,48 @@ def parse_arguments() -> argparse.Namespace:
     checked.add_argument("--check", action="store_true", help="time nothing, and also try many shapes, and streams")
     checked.add_argument("--emulate", choices=["avx512", "arm64"], help="with --check: use .ci/avx512, or qemu")
 
+    swept = parser.add_argument_group("sweeping")
+    swept.add_argument("--sweep", nargs="*", choices=FAMILIES, help="time small models of random shapes instead")
+    swept.add_argument("--count", type=int, default=200, help="cases of each family (default: 200)")
+    swept.add_argument("--seed", type=int, default=1, help="chooses the cases (default: 1)")
+    swept.add_argument("--keep", type=Path, metavar="DIR", help="save the worst cases, and any that fail")
+
     args = parser.parse_args()
+    if args.sweep is not None and (args.cases or args.wide or args.check or args.iree or args.precision != "model"):
+        parser.error("--sweep makes its own cases, and times them beside ONNX Runtime alone, in their own precision")
     try:
         args.cases = cases.choose(args.cases, args.wide)
     except LookupError as error:
         parser.error(f"no case matches {error}; --list names them")
     if args.emulate and not args.check:
         parser.error("--emulate needs --check: an emulator's times mean nothing")
-    if args.rounds < 1 or args.seconds <= 0:
-        parser.error("--rounds and --seconds must be positive")
+    if args.rounds < 1 or args.seconds <= 0 or args.count < 1:
+        parser.error("--rounds, --seconds and --count must be positive")
     return args
+
+
+def sweep(args: argparse.Namespace, eyrie: Eyrie) -> list[str]:
+    eyrie.install("./bench/stopwatch")
+    stopwatch = [*eyrie.program("stopwatch"), args.target or "", "" if args.target else args.cpu_features]
+    faults = []
+    for threads in args.threads:
+        with race.track(stopwatch, eyrie.folder, threads) as track:
+            faults += Sweep(args.sweep or list(FAMILIES), args.count, args.seed, args.keep).run(track)
+    return faults
+
+
+def run_cases(args: argparse.Namespace, eyrie: Eyrie) -> list[str]:
+    chosen = [cases.fetch(name) for name in args.cases]
+    eyrie.install("./cmd/eyrie", "./bench/serve")
+    bf16 = args.precision == "bf16"
+    if args.check:
+        return check.check(eyrie, chosen, bf16)
+    plan = timing.Plan(args.threads, args.rounds, args.seconds)
+    wide = any(name in cases.WIDE for name in args.cases)
+    openvino = [] if wide else [peers.openvino(bf16, only_avx2=args.cpu_features == "avx2")]
+    results = timing.race(timing.engines(eyrie, openvino, args.iree), chosen, plan, bf16)
+    print(report.render(results, plan))
+    return results.faults
 
 
 def main() -> int:
@@ -60,21 +95,10 @@ def main() -> int:
     if args.list:
         print(*args.cases, sep="\n")
         return 0
-    chosen = [cases.fetch(name) for name in args.cases]
     with tempfile.TemporaryDirectory() as folder:
         flag = f"--target={args.target}" if args.target else f"--cpu-features={args.cpu_features}"
         eyrie = Eyrie(Path(folder), [flag, f"--precision={args.precision}"], args.emulate)
-        bf16 = args.precision == "bf16"
-        eyrie.install()
-        if args.check:
-            faults = check.check(eyrie, chosen, bf16)
-        else:
-            plan = timing.Plan(args.threads, args.rounds, args.seconds)
-            wide = any(name in cases.WIDE for name in args.cases)
-            openvino = [] if wide else [peers.openvino(bf16, only_avx2=args.cpu_features == "avx2")]
-            results = timing.race(timing.engines(eyrie, openvino, args.iree), chosen, plan, bf16)
-            print(report.render(results, plan))
-            faults = results.faults
+        faults = run_cases(args, eyrie) if args.sweep is None else sweep(args, eyrie)
     for fault in faults:
         print(f"FAIL {fault}", file=sys.stderr)
     return 1 if faults else 0

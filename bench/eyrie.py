@@ -27,9 +27,9 @@ class Eyrie:
         executable = self.folder / name
         return ["qemu-aarch64", executable] if self.emulate == "arm64" else [executable]
 
-    def install(self) -> None:
+    def install(self, *packages: str) -> None:
         settings = ["CGO_ENABLED=0", "GOARCH=arm64"] if self.emulate == "arm64" else ["CGO_ENABLED=0"]
-        command("env", *settings, "go", "build", "-C", ROOT, "-o", self.folder, "./cmd/eyrie", "./bench/serve")
+        command("env", *settings, "go", "build", "-C", ROOT, "-o", self.folder, *packages)
 
     @property
     def module(self) -> Path:

@@ -10,7 +10,7 @@ if TYPE_CHECKING:
     from onnxruntime import InferenceSession
 
 
-def session(model: Path, threads: int = 1, optimise: bool = True) -> InferenceSession:
+def session(model: Path | bytes, threads: int = 1, optimise: bool = True) -> InferenceSession:
     from onnxruntime import GraphOptimizationLevel, InferenceSession, SessionOptions
 
     options = SessionOptions()

@@ -1,0 +1,98 @@
+"""Times one model in Eyrie and in ONNX Runtime, each by its fastest call into outputs that it was given."""
+
+import json
+import subprocess
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, NamedTuple
+
+import numpy as np
+
+from .. import oracle
+from ..agreement import Judge
+from ..process import EngineError
+from ..tensors import Array, Tensors
+from .draft import Draft
+
+if TYPE_CHECKING:
+    from onnxruntime import InferenceSession
+
+LEAST_CALLS = 4  # as in bench/stopwatch
+LEAST_SECONDS = 1e-7  # for a call that takes ONNX Runtime no longer than an empty one
+
+
+class Times(NamedTuple):
+    ours: float
+    theirs: float
+
+    @property
+    def speed(self) -> float:
+        return self.theirs / self.ours
+
+    def best(self, other: Times) -> Times:
+        return Times(min(self.ours, other.ours), min(self.theirs, other.theirs))
+
+
+def fastest_call(session: InferenceSession, inputs: Tensors, seconds: float) -> tuple[float, Array]:
+    """Returns the time and the first output."""
+    binding = session.io_binding()
+    for name, value in inputs.items():
+        binding.bind_cpu_input(name, value)
+    name = session.get_outputs()[0].name
+    output = np.array(session.run([name], inputs)[0])
+    binding.bind_output(name, "cpu", 0, output.dtype, output.shape, output.ctypes.data)
+    stamps = [time.perf_counter()]
+    while stamps[-1] - stamps[0] < seconds or len(stamps) < LEAST_CALLS:
+        session.run_with_iobinding(binding)
+        stamps.append(time.perf_counter())
+    return float(np.diff(stamps).min()), output
+
+
+@dataclass(frozen=True)
+class Track:
+    stopwatch: subprocess.Popen[str]
+    folder: Path
+    threads: int
+
+    @cached_property
+    def overhead(self) -> float:
+        """What a call of ONNX Runtime from Python costs when there is nothing to compute."""
+        draft = Draft("")
+        draft.node("Identity", draft.operand(draft.floats([1])))
+        session = oracle.session(draft.model().SerializeToString())
+        return min(fastest_call(session, draft.inputs, 0.02)[0] for _ in range(5))
+
+    def ours(self, model: Path | None, inputs: Tensors, seconds: float) -> float:
+        """With no model, Eyrie runs the last one again."""
+        assert self.stopwatch.stdin and self.stopwatch.stdout
+        for name, value in inputs.items():
+            np.save(self.folder / name, value)
+        request = {"model": str(model or ""), "folder": str(self.folder), "threads": self.threads, "seconds": seconds}
+        print(json.dumps(request), file=self.stopwatch.stdin, flush=True)
+        if not (line := self.stopwatch.stdout.readline()):
+            raise SystemExit(f"bench/stopwatch exited with {self.stopwatch.wait()}")
+        if "error" in (answer := json.loads(line)):
+            raise EngineError(answer["error"])
+        return float(answer["seconds"])
+
+    def theirs(self, session: InferenceSession, inputs: Tensors, seconds: float) -> float:
+        """Also holds Eyrie's last result to ONNX Runtime's."""
+        fastest, want = fastest_call(session, inputs, seconds)
+        Judge([want])([np.load(self.folder / f"{session.get_outputs()[0].name}.npy")])
+        return max(fastest - self.overhead, LEAST_SECONDS)
+
+    def race(self, draft: Draft, seconds: float) -> Times:
+        (path := self.folder / "model.onnx").write_bytes(model := draft.model().SerializeToString())
+        # ONNX Runtime's threads spin while they wait, so its session lives only for its own turn.
+        ours = self.ours(path, draft.inputs, seconds)
+        return Times(ours, self.theirs(oracle.session(model, self.threads), draft.inputs, seconds))
+
+
+@contextmanager
+def track(stopwatch: list[str | Path], folder: Path, threads: int) -> Iterator[Track]:
+    with subprocess.Popen(stopwatch, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as process:
+        yield Track(process, folder, threads)
