@@ -27,7 +27,10 @@ def counts(text: str) -> list[int]:
 def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(prog="bench/run", description=__doc__)
     parser.add_argument("cases", nargs="*", metavar="CASE", help="a name or a glob (default: the speed cases)")
-    parser.add_argument("--wide", action="store_true", help="choose among the wide cases; the default is all of them")
+    group = parser.add_mutually_exclusive_group()
+    for name, models in (("wide", cases.WIDE), ("unseen", cases.UNSEEN)):
+        text = f"choose among the {name} cases; the default is all of them"
+        group.add_argument(f"--{name}", dest="group", action="store_const", const=models, help=text)
     parser.add_argument("--list", action="store_true", help="only print the names of the chosen cases")
     target = parser.add_mutually_exclusive_group()
     target.add_argument("--cpu-features", default="host", help="the processor that Eyrie compiles for (default: host)")
@@ -53,10 +56,10 @@ def parse_arguments() -> argparse.Namespace:
     swept.add_argument("--keep", type=Path, metavar="DIR", help="save the worst cases, and any that fail")
 
     args = parser.parse_args()
-    if args.sweep is not None and (args.cases or args.wide or args.check or args.iree or args.precision != "model"):
+    if args.sweep is not None and (args.cases or args.group or args.check or args.iree or args.precision != "model"):
         parser.error("--sweep makes its own cases, and times them beside ONNX Runtime alone, in their own precision")
     try:
-        args.cases = cases.choose(args.cases, args.wide)
+        args.cases = cases.choose(args.cases, args.group)
     except LookupError as error:
         parser.error(f"no case matches {error}; --list names them")
     if args.emulate and not args.check:
@@ -77,7 +80,7 @@ def sweep(args: argparse.Namespace, eyrie: Eyrie) -> list[str]:
 
 
 def run_cases(args: argparse.Namespace, eyrie: Eyrie) -> list[str]:
-    chosen = [cases.fetch(name) for name in args.cases]
+    chosen = cases.fetch_all(args.cases)
     eyrie.install("./cmd/eyrie", "./bench/serve")
     bf16 = args.precision == "bf16"
     if args.check:

@@ -1,15 +1,17 @@
 """The cases. Each is a folder with model.onnx and inputs.npz, made once and then kept."""
 
+import operator
 import os
 import sys
+from collections.abc import Callable
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from functools import partial
 from pathlib import Path
 
 from . import tensors
-from .models import language, seq2seq, speech, speed, tabular, vision
-from .models.recipe import Rule
+from .models import language, seq2seq, speech, speed, tabular, unseen, vision
+from .models.recipe import Model, Rule
 from .process import isolated
 
 SPEED = {name: model for model in speed.MODELS for name in model.cases}
@@ -19,7 +21,8 @@ WIDE = {
     for model in family.MODELS
     for name in model.cases
 }
-MODELS = SPEED | WIDE
+UNSEEN = {name: model for model in unseen.MODELS for name in model.cases}
+MODELS = SPEED | WIDE | UNSEEN
 
 
 @dataclass(frozen=True)
@@ -35,28 +38,45 @@ def measures_overhead(name: str) -> bool:
     return any(fnmatchcase(name, pattern) for pattern in ("mlp", "silero-vad", "*-1", "*-zipmap-*"))
 
 
-def choose(patterns: list[str], wide: bool) -> list[str]:
+def choose(patterns: list[str], group: dict[str, Model] | None) -> list[str]:
     """Raises LookupError for a pattern that matches nothing."""
     if not patterns:
-        return list(WIDE if wide else SPEED)
+        return list(group or SPEED)
     chosen = []
     for pattern in patterns:
-        if not (names := [name for name in (WIDE if wide else MODELS) if fnmatchcase(name, pattern)]):
+        if not (names := [name for name in group or MODELS if fnmatchcase(name, pattern)]):
             raise LookupError(repr(pattern))
         chosen += names
     return list(dict.fromkeys(chosen))
 
 
-def fetch(name: str) -> Case:
+def locate(name: str) -> Case:
     folder = Path(os.environ.get("EYRIE_CASES") or Path.home() / ".cache" / "eyrie-cases").absolute() / name
-    case = Case(name, folder / "model.onnx", folder / "inputs.npz", MODELS[name].rule)
+    return Case(name, folder / "model.onnx", folder / "inputs.npz", MODELS[name].rule)
+
+
+def fetch_all(names: list[str]) -> list[Case]:
+    """The unseen cases share a process, as importing their libraries takes longer than exporting them."""
+    if missing := [name for name in names if name in UNSEEN and not locate(name).inputs.exists()]:
+        isolated(partial(fetch_here, missing))
+    return [fetch(name) for name in names]
+
+
+def fetch_here(names: list[str]) -> None:
+    for name in names:
+        fetch(name, operator.call)
+
+
+def fetch(name: str, run: Callable[[Callable[[], None]], None] = isolated) -> Case:
+    case = locate(name)
     if not case.inputs.exists():  # which is written last
+        folder = case.model.parent
         print(f"making {folder}", file=sys.stderr)
         folder.mkdir(parents=True, exist_ok=True)
         case.model.unlink(missing_ok=True)
         if (first := next(iter(MODELS[name].cases))) != name:
             case.model.symlink_to(os.path.relpath(fetch(first).model, folder))
-        isolated(partial(write, case))
+        run(partial(write, case))
     return case
 
 
