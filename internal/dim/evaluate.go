@@ -71,6 +71,9 @@ const typicalSize = 128
 // Guess returns e's value for ordinary sizes. It steers choices, never results.
 func (e Expr) Guess() int64 { return e.Eval(func(string) int64 { return typicalSize }) }
 
+// Smallest returns the value when every named size is 1, which is usually the least above 0.
+func (e Expr) Smallest() int64 { return e.Eval(func(string) int64 { return 1 }) }
+
 type numbers func(name string) int64
 
 func (numbers) Const(n int64) int64 { return n }

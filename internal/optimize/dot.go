@@ -125,8 +125,9 @@ func (l *layout) tileRows(p product) func(vectors int) int {
 // panelWidth picks the register tile that computes the product soonest.
 func (l *layout) panelWidth(p product, tileRows func(vectors int) int) int {
 	const (
-		inFlight   = 8 // independent multiply-adds that keep the units busy
-		maxVectors = 8
+		inFlight     = 8 // independent multiply-adds that keep the units busy
+		maxVectors   = 8
+		streamedRows = 3
 	)
 	lanes := l.machine.Lanes(p.x.DType.Bits())
 	if l.machine.Interpreted {
@@ -137,6 +138,11 @@ func (l *layout) panelWidth(p product, tileRows func(vectors int) int) int {
 		widest = min(widest, l.machine.ForIntegers().VectorRegisters/3)
 	}
 	height, columns := max(p.rows().Count().Guess(), 1), max(p.columns().Count().Guess(), 1)
+	if !isFixed(p.rows().Count()) { // a guess may be far too low
+		height = max(height, maxFewRows)
+	} else if height <= streamedRows && p.b == 0 && comesFromAfar(p.y, l.machine) && l.isConstant(p.y) && !l.sources.grows(p.y) {
+		return 2 * lanes // a tile takes several such panels, each a stream from memory
+	}
 	best, bestCost := 0, math.Inf(1)
 	for vectors := 1; vectors <= widest; vectors++ {
 		rows := int(min(int64(tileRows(vectors)), height))

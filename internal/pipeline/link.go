@@ -29,7 +29,7 @@ type linker struct {
 	linked      map[*kernel.Kernel]int
 	constants   map[extent]int
 	bySample    map[sample]int
-	adopted     map[extent]bool // memory that the compiler made, which needs no copy
+	adopted     map[*byte]bool // memory that the compiler made, which needs no copy
 }
 
 // extent identifies a tensor's memory, which its reshapes share.
@@ -48,15 +48,17 @@ func extentOf(t *tensor.Tensor) extent {
 func newLinker() *linker {
 	return &linker{
 		module: &module.Module{}, segments: map[*graph.Func]int{}, imports: map[string]int{},
-		kernelIndex: map[[32]byte]int{}, linked: map[*kernel.Kernel]int{}, constants: map[extent]int{}, bySample: map[sample]int{}, adopted: map[extent]bool{},
+		kernelIndex: map[[32]byte]int{}, linked: map[*kernel.Kernel]int{}, constants: map[extent]int{}, bySample: map[sample]int{}, adopted: map[*byte]bool{},
 	}
 }
 
 func (l *linker) adopt(tensors []*tensor.Tensor) {
 	for _, t := range tensors {
-		l.adopted[extentOf(t)] = true
+		l.adopted[extentOf(t).first] = true
 	}
 }
+
+func (l *linker) owns(t *tensor.Tensor) bool { return l.adopted[extentOf(t).first] }
 
 // Constant numbers constants in order of first use, so that a run reads them front to back.
 func (l *linker) Constant(t *tensor.Tensor) int {
@@ -67,7 +69,7 @@ func (l *linker) Constant(t *tensor.Tensor) int {
 	sample := sampleOf(data)
 	index, ok := l.bySample[sample]
 	if !ok || !bytes.Equal(data, l.module.Constants[index]) { // two segments may fold the same weights
-		if !l.adopted[key] {
+		if !l.owns(t) {
 			data = cloneInPieces(data)
 		}
 		index, l.module.Constants = len(l.module.Constants), append(l.module.Constants, data)

@@ -90,11 +90,15 @@ var passes = slices.Concat([]pass{
 		if u.source.Unfoldable {
 			return nil
 		}
-		return optimize.Fold(f, func(part *graph.Func, inputs []*tensor.Tensor) ([]*tensor.Tensor, error) {
+		err := optimize.Fold(f, func(part *graph.Func, inputs []*tensor.Tensor) ([]*tensor.Tensor, error) {
 			outputs, err := evaluate(ctx, u.Target, part, inputs)
 			u.linker.adopt(outputs)
 			return outputs, err
 		})
+		if err != nil {
+			return err
+		}
+		return optimize.Narrow(f, u.Target.Machine, u.linker.owns)
 	}),
 }, backEnd)
 

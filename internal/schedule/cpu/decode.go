@@ -26,7 +26,7 @@ func decodesWeights(s *fuse.Stage) bool {
 
 // workgroupPanels gives few rows several strips, since each is then little work and little memory.
 func (w *writer) workgroupPanels(s *fuse.Stage, rows dim.Expr) dim.Expr {
-	if decodesWeights(s) {
+	if decodesWeights(s) && storedWeights(s) == nil {
 		return w.stripPanels(s).Mul(per(dim.Const(2*fewRows), rows))
 	}
 	return w.stripPanels(s)
@@ -46,7 +46,7 @@ func (p *product) strips(panels span) {
 		each(p.strip)
 		return
 	}
-	few := slices.DeleteFunc(p.heights(), func(height int) bool { return height > fewRows || p.machine.Interpreted })
+	few := slices.DeleteFunc(p.heights(), func(height int) bool { return height > fewRows || p.machine.Interpreted || p.prefetches })
 	count, isFew := p.Sub(p.block.row.to, p.block.row.from), p.Int(0)
 	for _, height := range few {
 		isFew = p.Add(isFew, p.Do(kernel.OpEq, count, p.Int(int64(height))))
@@ -88,13 +88,23 @@ func (p *product) decodeIntoScratch(panels span) {
 		})
 	})
 
-	plain, stage, root := *p, *p.Stage, *p.Root
-	root.Args, stage.Root = []*fuse.Expr{root.Args[0], {Kind: fuse.Load, DType: tensor.F32, From: place}}, &root
-	plain.Stage, plain.sum = stage.Merge(p.sum)
+	plain := p.withWeights(&fuse.Expr{Kind: fuse.Load, DType: tensor.F32, From: place})
+	if stored := storedWeights(p.Stage); stored != nil { // the next strip is fetched by the same variables
+		plain.encoded = p.withWeights(stored)
+	} else {
+		plain.Stage, plain.sum = plain.Merge(p.sum)
+	}
 	if p.machine.Interpreted {
 		plain.Stage, plain.sum = plain.Split(plain.sum)
 	}
 	plain.strip(panels)
+}
+
+func (p *product) withWeights(weights *fuse.Expr) *product {
+	other, stage, root := *p, *p.Stage, *p.Root
+	root.Args, stage.Root, other.Stage = slices.Clone(root.Args), &root, &stage
+	root.Args[1] = weights
+	return &other
 }
 
 func (p *product) decodeInRegisters(height int, panels span) {

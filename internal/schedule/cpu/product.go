@@ -1,6 +1,7 @@
 package cpu
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/eyrie-ml/eyrie/internal/dim"
@@ -67,7 +68,7 @@ func (w *writer) loneProduct(s *fuse.Stage) {
 	g.rowBlock = evenBlock(g.rows, w.rowLimit(g.rows, rowWork, others, 4*t.rows), t.rows)
 	b := w.enter(g)
 	p := w.planProduct(s, b, batchAxes)
-	p.prefetches = !w.machine.Interpreted && s.Root.Args[1].Kind == fuse.Load && !dim.CeilDiv(g.columns, g.columnBlock).Is(1)
+	p.prefetches = !w.machine.Interpreted && (s.Root.Args[1].Kind == fuse.Load || storedWeights(s) != nil) && !dim.CeilDiv(g.columns, g.columnBlock).Is(1)
 	if decodesWeights(s) {
 		p.strips(b.column)
 	} else {
@@ -93,10 +94,11 @@ type product struct {
 	// A light epilogue on whole panels is applied in registers. Any other runs
 	// as a loop of its own over the sums, which wait in spool.
 	spool      *kernel.Buffer
-	prefetches bool // the next strip of the packed operand
+	encoded    *product // the same on the stored weights, if the operand is a decoded copy
+	prefetches bool     // the next strip of the packed operand
 }
 
-func (w *writer) planProduct(s *fuse.Stage, b block, batchAxes int) *product {
+func (w *writer) productOf(s *fuse.Stage, b block, batchAxes int) *product {
 	last := len(s.Axes) - 1
 	p := &product{writer: w, tile: w.tileOf(s), block: b, column: s.Axes[last], stripPanels: w.stripPanels(s)}
 	s, batch := s.Flatten(s.Axes[:batchAxes], "batch")
@@ -108,6 +110,11 @@ func (w *writer) planProduct(s *fuse.Stage, b block, batchAxes int) *product {
 		p.Stage, p.sum = p.Split(p.sum)
 	}
 	p.batch = w.uniform(nil, p.lanes).with(batch, b.batch)
+	return p
+}
+
+func (w *writer) planProduct(s *fuse.Stage, b block, batchAxes int) *product {
+	p := w.productOf(s, b, batchAxes)
 	wholePanels := dim.Mod(p.column.Extent(), dim.Const(p.width())).Is(0)
 	if !wholePanels || fuse.Weight(s.Values()) > maxLightWeight || w.lanesFor(s.Values()) != p.lanes {
 		spool := w.launch.Reserve(p.sumType(), p.stripPanels.Times(int64(p.rows*p.width())), nil, w.machine.CacheLine)
@@ -131,7 +138,7 @@ func (p *product) strip(panels span) {
 				rows[i] = p.batch.with(p.row, p.Add(first, p.Int(int64(i))))
 			}
 			p.Loop(panels.from, panels.to, 1, func(panel *kernel.Value) {
-				sums := p.multiply(rows, panel, p.newPrefetcher(panels, panel, t, tiles))
+				sums := p.multiply(rows, panel, cmp.Or(p.encoded, p).newPrefetcher(panels, panel, t, tiles))
 				p.finishTile(rows, panels, panel, sums)
 			})
 		})
@@ -236,7 +243,10 @@ func (p *product) spoolIndex(row, column *kernel.Value, panels span) *kernel.Val
 	return p.Add(start, column)
 }
 
-func (p *product) finishSpool(rows, panels span) {
+func (p *product) finishSpool(rows, panels span) { p.finishSpoolAt(p.Int(0), rows, panels) }
+
+// finishSpoolAt runs the epilogue on sums that start at some row of the spool.
+func (p *product) finishSpoolAt(first *kernel.Value, rows, panels span) {
 	width := p.Int(int64(p.width()))
 	columns := span{p.Mul(panels.from, width), p.Do(kernel.OpMin, p.Mul(panels.to, width), p.size(p.column.Extent()))}
 	p.Loop(rows.from, rows.to, 1, func(row *kernel.Value) {
@@ -244,7 +254,7 @@ func (p *product) finishSpool(rows, panels span) {
 		start.lanes = p.lanesFor(p.Values())
 		p.vectorLoop([]point{start}, p.column, columns, p.overlap(p.Stage), nil, func(points []point, _ carry) carry {
 			for i, at := range points {
-				index := p.spoolIndex(p.Sub(row, rows.from), at.vars.find(p.column.Name()), panels)
+				index := p.spoolIndex(p.Add(first, p.Sub(row, rows.from)), at.vars.find(p.column.Name()), panels)
 				points[i].results = carry{p.Load(*p.spool, at.lanes, index, at.count)}
 			}
 			p.store(p.Stage, points)

@@ -18,7 +18,7 @@ func Schedule(d *fuse.Dispatch, machine target.Machine) *schedule.Launch {
 	case len(d.Stages) > 1:
 		w.chain(d)
 	case first.Is(graph.OpPackedDot):
-		w.loneProduct(first)
+		w.anyProduct(first)
 	case first.IsSerial():
 		w.serial(first)
 	default:
@@ -28,7 +28,7 @@ func Schedule(d *fuse.Dispatch, machine target.Machine) *schedule.Launch {
 	for _, s := range d.Stages {
 		work = work.Add(s.Work(0))
 	}
-	w.launch.Nanoseconds = dim.Div(work, w.workIn(1))
+	w.launch.Nanoseconds = dim.Max(w.launch.Nanoseconds, dim.Div(work, w.workIn(1)))
 	w.launch.Kernel = w.Finish(len(w.launch.Bindings), len(w.launch.Sizes))
 	return w.launch
 }
