@@ -1,0 +1,59 @@
+package cpu
+
+import (
+	"github.com/eyrie-ml/eyrie/internal/dim"
+	"github.com/eyrie-ml/eyrie/internal/kernel"
+)
+
+// A prefetcher spreads the fetching of a product's next strip over the tiles of this one.
+// Otherwise the first tile of each would wait for memory. The nil prefetcher does nothing.
+type prefetcher struct {
+	*product
+	buffer kernel.Buffer
+	line   int // elements
+	lines  int // that fetch asks for
+	// Each term moves the prefetch on from origin by pace elements, so all tiles together cover a strip.
+	origin, pace *kernel.Value
+}
+
+func (p *product) newPrefetcher(panels span, panel, t, tiles *kernel.Value) *prefetcher {
+	if !p.prefetches {
+		return nil
+	}
+	operand := p.Root.Args[1].From
+	f := &prefetcher{product: p, buffer: p.storageOf(operand.Buffer).Buffer, line: p.machine.CacheLine / operand.Buffer.DType.Size()}
+	f.lines = max(p.width()/f.line, 1)
+	if rows, fixed := p.block.rows.Const(); !fixed || rows < int64(sumUnroll*p.rows) {
+		f.lines *= 2
+	}
+	f.pace = p.Do(kernel.OpDiv, p.Add(p.Int(int64(p.width()-1)), tiles), tiles)
+	f.pace = p.Do(kernel.OpMin, f.pace, p.Int(int64(f.lines*f.line/sumUnroll)))
+	start := p.batch.with(p.Root.Panel, panels.to).with(p.Root.Column, p.Int(0))
+	for _, v := range p.sum {
+		start = start.with(v, p.Int(0))
+	}
+	done := p.Add(p.Mul(t, p.Sub(panels.to, panels.from)), p.Sub(panel, panels.from))
+	f.origin = p.Add(p.index(operand.Offset, start.vars), p.Mul(done, p.Mul(f.pace, p.size(p.Terms()))))
+	return f
+}
+
+var paceVar = dim.Var("pace", dim.Const(dim.MaxSize))
+
+func (f *prefetcher) position(vars *scope, beyond int) *kernel.Value {
+	return f.indexFrom(f.origin, dim.Extents(f.sum).Flatten(f.sum).Mul(paceVar).Plus(int64(beyond)), vars.with(paceVar, f.pace))
+}
+
+// fetch covers sumUnroll terms, the first of which is at vars.
+func (f *prefetcher) fetch(vars *scope) {
+	for i := 0; f != nil && i < f.lines; i++ {
+		f.Prefetch(f.buffer, f.position(vars, i*f.line))
+	}
+}
+
+// fetchFor covers many terms, with no more lines than they need.
+func (f *prefetcher) fetchFor(vars *scope, terms int64) {
+	if f != nil {
+		first := f.position(vars, 0)
+		f.Loop(first, f.Add(first, f.Mul(f.pace, f.Int(terms))), int64(f.line), func(i *kernel.Value) { f.Prefetch(f.buffer, i) })
+	}
+}
