@@ -14,7 +14,7 @@ import (
 // convolution, channels last. It also turns each dot into a packed one.
 func Layout(f *graph.Func, machine target.Machine, precision Precision) error {
 	l := &layout{
-		machine: machine, precision: precision, growing: f.Growing,
+		machine: machine, precision: precision, room: roomForFilters(f), growing: f.Growing,
 		constant: map[*graph.Value]bool{}, sources: sources{}, gathered: map[*graph.Value]bool{}, tied: tiedTables(f), multiplied: dotOperands(f),
 	}
 	return f.Rewrite(func(b *graph.Builder, n *graph.Node, args []*graph.Value) []*graph.Value {
@@ -31,6 +31,7 @@ type layout struct {
 	*graph.Builder
 	machine    target.Machine
 	precision  Precision
+	room       int64 // bytes left for transformed filters
 	growing    []int // see graph.Func; a parameter's ID is its number
 	constant   map[*graph.Value]bool
 	sources    sources

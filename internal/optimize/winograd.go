@@ -27,6 +27,20 @@ const (
 	leastSaving = 0.2
 )
 
+// No layer takes more than its share of the room that is left, since the largest filters gain least.
+const layersInRoom = 4
+
+// roomForFilters returns the bytes that a function's transformed filters may add to its weights.
+func roomForFilters(f *graph.Func) int64 {
+	room := int64(192 << 20)
+	for _, n := range f.Nodes {
+		if n.Op == graph.OpConstant {
+			room += byteSize(n.Results[0]) / 4
+		}
+	}
+	return room
+}
+
 // winograd computes a convolution by tiles: it transforms each, multiplies the
 // results by transformed filters point by point, and transforms the sums back.
 // A tile's outputs lie a dilation apart, so each phase of that is a tile of its own.
@@ -53,6 +67,7 @@ func (l *layout) withWinograd(plain, x, y *graph.Value) *graph.Value {
 	if scales == nil || scales.density < leastFilterDensity {
 		return plain
 	}
+	l.room -= w.filterBytes(w.algorithms)
 	image := w.extended()
 	return l.Apply(graph.OpSelect, w.cropped(w.unsafe(image, scales), plain.Shape), plain, w.cropped(w.convolve(image), plain.Shape))
 }
@@ -104,14 +119,22 @@ func (w winograd) productTime(batch, rows float64) float64 {
 	return batch * float64(w.channels().Guess()*w.columns().Guess()) * (max(rows, rowsPerFetch) + overlap*min(rows, rowsPerFetch))
 }
 
+func (w winograd) filterBytes(algorithms []bilinear) int64 {
+	bytes := w.channels().Guess() * w.columns().Guess() * int64(tensor.F32.Size())
+	for _, a := range algorithms {
+		bytes *= int64(a.products())
+	}
+	return bytes
+}
+
 func (w winograd) time(algorithms []bilinear) float64 {
-	const perValue, perLayer = 12, 400_000 // the cost of passing over a value, and of starting the passes
+	const perValue, perLayer = 9, 400_000 // the cost of passing over a value, and of starting the passes
 	tiles, products, inputs, outputs := 1.0, 1, 1, 1
 	for i, a := range algorithms {
 		tiles *= float64(w.axes[i].tiles(a.outputs()).Guess() * int64(w.axes[i].dilation))
 		products, inputs, outputs = products*a.products(), inputs*a.inputs(), outputs*a.outputs()
 	}
-	if inputs > maxTileInputs {
+	if inputs > maxTileInputs || w.filterBytes(algorithms) > w.room/layersInRoom {
 		return math.Inf(1)
 	}
 	values := int64(products+outputs)*w.channels().Guess() + int64(products+2*outputs)*w.columns().Guess()

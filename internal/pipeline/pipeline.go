@@ -24,7 +24,7 @@ import (
 // Options say what to compile for, and what to report on the way.
 type Options struct {
 	Target    Target
-	Sanitizer string                                // one of sanitize.Names, or empty
+	Sanitizer string // one of sanitize.Names, or empty
 	Precision optimize.Precision
 	DumpDir   string                                // if set, gets a file after each pass
 	AfterPass func(name string, took time.Duration) // may be nil

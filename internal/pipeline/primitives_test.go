@@ -78,6 +78,13 @@ var primitives = map[graph.Op]string{
 		%0 = scan %x axes=[0] with=max
 		%1 = scan %x axes=[1] with=min
 		return %0, %1`,
+	graph.OpMap: `(%x: $T[3, $n], %y: $T[3, $n]) {
+		%0, %1 = map %x, %y with=(%a: $T[], %b: $T[]) {
+			%0 = lt %a, %b
+			%1 = select %0, %a, %b
+			return %1, %0
+		}
+		return %0, %1`,
 	graph.OpSort: `(%x: $T[3, $n], %y: i64[3, $n]) {
 		%0, %1 = sort %x, %y axes=[1] shape=[div($n, 2)] with=(%a: $T[], %i: i64[], %b: $T[], %j: i64[]) {
 			%0 = lt %a, %b

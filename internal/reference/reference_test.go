@@ -144,6 +144,7 @@ var workedByHand = []struct{ node, operands, want string }{
 	{"gather", matrix + "; 3xi8=0 -1 1; 3xu64=2 0 1", "3xi32=3 4 5"},
 	{"scatter", matrix + "; 3xi32=7 8 9; 3xi8=0 -1 0; 3xi64=2 0 2", "2x3xi32=1 2 9 8 5 6"},
 	{"scatter with=mul", "2xi32=2 3; 2xi32=5 7; 2xi64=1", "2xi32=2 105"},
+	{"map with=(%a: i32[], %b: i32[]) {\n%0 = add %a, %b\n%1 = mul %0, %b\nreturn %0, %1\n}", "2xi32=1 2; 2xi32=3 4", "2xi32=4 6; 2xi32=12 24"},
 	{"scan axes=[0] with=add", matrix, "2x3xi32=1 2 3 5 7 9"},
 	{"scan axes=[1] with=mul", matrix + "; i32=2", "2x3xi32=2 4 12 8 40 240"},
 	{"sort axes=[1] shape=[3] with=(%a: i8[], %i: u8[], %b: i8[], %j: u8[]) {\n%0 = lt %b, %a\nreturn %0\n}",

@@ -55,8 +55,8 @@ func (w *writer) stripPanels(s *fuse.Stage) dim.Expr {
 
 // loneProduct gives each workgroup one strip of a block of rows.
 func (w *writer) loneProduct(s *fuse.Stage) {
-	if condition, _ := s.Guard(); condition != nil && s.Root.Node.Batch == 0 && !decodesWeights(s) {
-		w.guardedProduct(s)
+	if isGuarded(s) {
+		w.loneGuardedProduct(s)
 		return
 	}
 	t, batchAxes := w.tileOf(s), s.Root.Node.Batch
@@ -78,6 +78,10 @@ func (w *writer) loneProduct(s *fuse.Stage) {
 
 // chainedProduct computes whole rows.
 func (w *writer) chainedProduct(s *fuse.Stage, b block, batchAxes int) {
+	if batchAxes == 0 && isGuarded(s) {
+		w.guardedProduct(s, b)
+		return
+	}
 	w.planProduct(s, b, batchAxes).strips(w.whole(s.Root.Panel.Extent()))
 }
 
@@ -94,8 +98,10 @@ type product struct {
 	// A light epilogue on whole panels is applied in registers. Any other runs
 	// as a loop of its own over the sums, which wait in spool.
 	spool      *kernel.Buffer
+	light      bool
 	encoded    *product // the same on the stored weights, if the operand is a decoded copy
 	prefetches bool     // the next strip of the packed operand
+	anyHeight  bool     // may a tile have, whatever the block's sizes say
 }
 
 func (w *writer) productOf(s *fuse.Stage, b block, batchAxes int) *product {
@@ -116,7 +122,8 @@ func (w *writer) productOf(s *fuse.Stage, b block, batchAxes int) *product {
 func (w *writer) planProduct(s *fuse.Stage, b block, batchAxes int) *product {
 	p := w.productOf(s, b, batchAxes)
 	wholePanels := dim.Mod(p.column.Extent(), dim.Const(p.width())).Is(0)
-	if !wholePanels || fuse.Weight(s.Values()) > maxLightWeight || w.lanesFor(s.Values()) != p.lanes {
+	p.light = fuse.Weight(s.Values()) <= maxLightWeight && w.lanesFor(s.Values()) == p.lanes && (wholePanels || p.step == p.lanes)
+	if !wholePanels || !p.light {
 		spool := w.launch.Reserve(p.sumType(), p.stripPanels.Times(int64(p.rows*p.width())), nil, w.machine.CacheLine)
 		p.spool = &spool
 	}
@@ -158,7 +165,7 @@ func (p *product) heights() []int {
 			tiles := max((count+int64(p.rows)-1)/int64(p.rows), 1)
 			return count/tiles == int64(h) || (count+tiles-1)/tiles == int64(h)
 		}
-		if !fixedRows || !fixedBlock || occurs(min(step, total)) || occurs(total%step) {
+		if p.anyHeight || !fixedRows || !fixedBlock || occurs(min(step, total)) || occurs(total%step) {
 			heights = append(heights, h)
 		}
 	}
@@ -223,18 +230,37 @@ func (p *product) overTerms(points []point, sums carry, terms body) carry {
 }
 
 func (p *product) finishTile(rows []point, panels span, panel *kernel.Value, sums carry) {
-	width, full := p.Int(int64(p.width())), p.Int(int64(p.step))
-	for i, sum := range sums {
-		r, within := i/p.vectors, p.Int(int64(i%p.vectors*p.step))
-		column := p.Add(p.Mul(panel, width), within)
-		if p.spool != nil {
-			p.Store(*p.spool, p.spoolIndex(p.Int(int64(r)), column, panels), full, sum)
-			continue
+	full := p.Int(int64(p.step))
+	eachSum := func(finish func(row int, column, sum *kernel.Value)) func() carry {
+		return func() carry {
+			for i, sum := range sums {
+				finish(i/p.vectors, p.Add(p.Mul(panel, p.Int(int64(p.width()))), p.Int(int64(i%p.vectors*p.step))), sum)
+			}
+			return nil
 		}
-		at := rows[r].across(p.column, column, full)
+	}
+	direct := p.Int(1)
+	if p.spool != nil {
+		direct = p.Do(kernel.OpLt, panel, p.directPanels())
+	}
+	if !p.light {
+		direct = p.Int(0)
+	}
+	p.If(direct, eachSum(func(row int, column, sum *kernel.Value) {
+		at := rows[row].across(p.column, column, full)
 		at.results = carry{element.Narrow(p.Builder, p.sumType(), sum)}
 		p.store(p.Stage, []point{at})
+	}), eachSum(func(row int, column, sum *kernel.Value) {
+		p.Store(*p.spool, p.spoolIndex(p.Int(int64(row)), column, panels), full, sum)
+	}))
+}
+
+// directPanels returns how many panels, from the first, need no spool.
+func (p *product) directPanels() *kernel.Value {
+	if !p.light {
+		return p.Int(0)
 	}
+	return p.size(dim.Div(p.column.Extent(), dim.Const(p.width())))
 }
 
 func (p *product) spoolIndex(row, column *kernel.Value, panels span) *kernel.Value {
@@ -248,7 +274,9 @@ func (p *product) finishSpool(rows, panels span) { p.finishSpoolAt(p.Int(0), row
 // finishSpoolAt runs the epilogue on sums that start at some row of the spool.
 func (p *product) finishSpoolAt(first *kernel.Value, rows, panels span) {
 	width := p.Int(int64(p.width()))
-	columns := span{p.Mul(panels.from, width), p.Do(kernel.OpMin, p.Mul(panels.to, width), p.size(p.column.Extent()))}
+	spooled := p.Do(kernel.OpMin, p.Do(kernel.OpMax, panels.from, p.directPanels()), panels.to)
+	columns := span{p.Mul(spooled, width), p.Do(kernel.OpMin, p.Mul(panels.to, width), p.size(p.column.Extent()))}
+	rows.to = p.Do(kernel.OpSelect, p.Do(kernel.OpLt, spooled, panels.to), rows.to, rows.from)
 	p.Loop(rows.from, rows.to, 1, func(row *kernel.Value) {
 		start := p.batch.with(p.row, row)
 		start.lanes = p.lanesFor(p.Values())
