@@ -14,6 +14,6 @@
 // last bits of the weights may differ.
 //
 // Imports: eyrie, hal/executable, internal/formats, internal/frontend, internal/frontend/onnx, internal/graph,
-// internal/module, internal/pipeline, internal/plan, internal/reference, internal/sanitize, internal/state,
-// tensor.
+// internal/module, internal/optimize, internal/pipeline, internal/plan, internal/reference, internal/sanitize,
+// internal/state, tensor.
 package compiler

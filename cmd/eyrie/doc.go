@@ -14,7 +14,7 @@
 // a bad model or input or a failed check, and 2 for bad usage.
 //
 // Imports: compiler, eyrie, hal, internal/atomicfile, internal/bench, internal/check, internal/crosscheck,
-// internal/formats, internal/frontend, internal/graph, internal/module, internal/pipeline,
+// internal/formats, internal/frontend, internal/graph, internal/module, internal/optimize, internal/pipeline,
 // internal/reference, internal/result, internal/sanitize, internal/suite, internal/testgen, internal/values,
 // internal/vm, tensor.
 package main

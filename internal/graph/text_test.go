@@ -98,7 +98,11 @@ func serial(%x: f32[n], %i: i64[n]) {
     %6 = lt %4, %5 : bool[]
     return %6
   } : f32[min(n, 3)]
-  return %3
+  %7 = map %3 with=(%8: f32[]) {
+    %9 = neg %8 : f32[]
+    return %9
+  } : f32[min(n, 3)]
+  return %7
 }
 func nothing() {
   return

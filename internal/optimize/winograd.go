@@ -15,7 +15,7 @@ const (
 	maxTilePoints      = 36 // along all, for each phase of a stride
 	maxPointsOfTwo     = 6  // along each of several axes
 	leastFilterDensity = 0.7
-	maxPixelRatio      = 16 // between the magnitudes of two pixels in a tile
+	maxPixelRatio      = 32 // between the magnitudes of two pixels in a tile
 	// The magnitudes of a pixel's terms lie between these, so that no transform overflows or goes denormal.
 	leastPixel, greatestPixel = 1e-28, 1e26
 )

@@ -45,7 +45,7 @@ var inputPatterns = map[string]pattern{
 	"offset":           func(x float64, _, _ int) float64 { return x + 1000 },
 	"outlier channels": where(someChannels, times(1e6)),
 	"hot pixels":       where(somePlaces, times(1e6)),
-	"warm pixels":      where(somePlaces, times(12)),
+	"warm pixels":      where(somePlaces, times(24)),
 	"dark pixels":      where(func(_, place int) bool { return place%64 > 8 }, become(0)),
 	"few channels":     where(func(channel, place int) bool { return (channel+place)%16 != 0 }, become(0)),
 	"infinities":       where(someElements, become(math.Inf(1))),
