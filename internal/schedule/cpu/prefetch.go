@@ -2,6 +2,7 @@ package cpu
 
 import (
 	"github.com/eyrie-ml/eyrie/internal/dim"
+	"github.com/eyrie-ml/eyrie/internal/fuse"
 	"github.com/eyrie-ml/eyrie/internal/kernel"
 )
 
@@ -55,5 +56,40 @@ func (f *prefetcher) fetchFor(vars *scope, terms int64) {
 	if f != nil {
 		first := f.position(vars, 0)
 		f.Loop(first, f.Add(first, f.Mul(f.pace, f.Int(terms))), int64(f.line), func(i *kernel.Value) { f.Prefetch(f.buffer, i) })
+	}
+}
+
+// fetchNextRows asks for a panel's share of what the next tile will read and write, if that is
+// too large to be in cache. A tile's rows are many short runs, which the hardware does not foresee.
+func (p *product) fetchNextRows(rows []point, panels span, panel *kernel.Value) {
+	isFar := func(a fuse.Access, along dim.Expr) bool {
+		down, even := a.Offset.Stride(p.row)
+		across, contiguous := a.Offset.Stride(along)
+		return even && contiguous && !down.Is(0) && across.Is(1) && a.Buffer.Storage != fuse.Private &&
+			a.Buffer.Bytes().Guess() > int64(p.machine.L2Bytes)
+	}
+	fetch := func(a fuse.Access, along dim.Expr, at *kernel.Value) {
+		for _, row := range rows {
+			next := p.Add(row.vars.find(p.row.Name()), p.Int(int64(len(rows))))
+			p.Prefetch(p.storageOf(a.Buffer).Buffer, p.index(a.Offset, row.vars.with(p.row, next).with(along, at)))
+		}
+	}
+	hasLookup := false
+	fuse.Walk(p.Exprs(), func(e *fuse.Expr) { hasLookup = hasLookup || e.Kind == fuse.Lookup })
+	if p.machine.Interpreted || hasLookup {
+		return
+	}
+	for _, a := range (&fuse.Stage{Stores: p.Stores}).Accesses() {
+		for column := 0; column < p.width() && isFar(a, p.column); column += p.machine.CacheLine / a.Buffer.DType.Size() {
+			fetch(a, p.column, p.Add(p.Mul(panel, p.Int(int64(p.width()))), p.Int(int64(column))))
+		}
+	}
+	if x := p.Root.Args[0]; len(p.sum) == 1 && x.Kind == fuse.Load && isFar(x.From, p.sum[0]) {
+		line := int64(p.machine.CacheLine / x.DType.Size())
+		share := p.size(dim.CeilDiv(p.Terms(), p.stripPanels.Times(line)).Times(line))
+		first := p.Mul(p.Sub(panel, panels.from), share)
+		p.When(p.Do(kernel.OpEq, panels.from, p.Int(0)), func() { // later strips find the rows in cache
+			p.Loop(first, p.Add(first, share), line, func(term *kernel.Value) { fetch(x.From, p.sum[0], term) })
+		})
 	}
 }

@@ -145,6 +145,7 @@ func (p *product) strip(panels span) {
 				rows[i] = p.batch.with(p.row, p.Add(first, p.Int(int64(i))))
 			}
 			p.Loop(panels.from, panels.to, 1, func(panel *kernel.Value) {
+				p.fetchNextRows(rows, panels, panel)
 				sums := p.multiply(rows, panel, cmp.Or(p.encoded, p).newPrefetcher(panels, panel, t, tiles))
 				p.finishTile(rows, panels, panel, sums)
 			})
