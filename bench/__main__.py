@@ -9,7 +9,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from . import cases, check, peers, report, timing
+from . import cases, chart, check, peers, report, timing
 from .eyrie import Eyrie
 from .iree import FLAG_SETS
 from .sweep import race
@@ -44,6 +44,8 @@ def parse_arguments() -> argparse.Namespace:
     timed.add_argument("--rounds", type=int, default=3, help="turns that each engine gets (default: 3)")
     timed.add_argument("--seconds", type=float, default=1.5, help="length of a turn (default: 1.5)")
     timed.add_argument("--iree", choices=[*FLAG_SETS, "all"], help="add IREE with these flags; it compiles slowly")
+    timed.add_argument("--strict", action="store_true", help="add Eyrie with --precision=strict")
+    timed.add_argument("--chart", type=Path, metavar="FILE", help="also draw the speeds, as SVG")
 
     checked = parser.add_argument_group("checking")
     checked.add_argument("--check", action="store_true", help="time nothing, and also try many shapes, and streams")
@@ -88,8 +90,10 @@ def run_cases(args: argparse.Namespace, eyrie: Eyrie) -> list[str]:
     plan = timing.Plan(args.threads, args.rounds, args.seconds)
     wide = any(name in cases.WIDE for name in args.cases)
     openvino = [] if wide else [peers.openvino(bf16, only_avx2=args.cpu_features == "avx2")]
-    results = timing.race(timing.engines(eyrie, openvino, args.iree), chosen, plan, bf16)
+    results = timing.race(timing.engines(eyrie, openvino, args.iree, args.strict), chosen, plan, bf16)
     print(report.render(results, plan))
+    if args.chart:
+        chart.draw(results, plan.threads).write(args.chart, encoding="utf-8")
     return results.faults
 
 

@@ -5,7 +5,7 @@ import json
 import subprocess
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
@@ -15,6 +15,8 @@ from .cases import Case
 from .engine import Build, Sample
 from .process import LIMIT_SECONDS, ROOT, EngineError, command
 
+STRICT = "Eyrie strict"
+
 
 @dataclass(frozen=True)
 class Eyrie:
@@ -22,6 +24,9 @@ class Eyrie:
     compile_flags: list[str]
     emulate: str | None  # "avx512" runs modules in an emulator; "arm64" compiles them there too
     name: str = "Eyrie"
+
+    def strict(self) -> Eyrie:
+        return replace(self, name=STRICT, compile_flags=[*self.compile_flags, "--precision=strict"])
 
     def program(self, name: str = "eyrie") -> list[str | Path]:
         executable = self.folder / name
@@ -33,7 +38,7 @@ class Eyrie:
 
     @property
     def module(self) -> Path:
-        return self.folder / "model.eyrie"
+        return self.folder / f"{self.name}.eyrie"
 
     def build(self, case: Case, *flags: str) -> Build:
         """Dynamic sizes stay dynamic."""

@@ -8,6 +8,7 @@ from pathlib import Path
 from statistics import geometric_mean
 
 from .cases import measures_overhead
+from .eyrie import STRICT
 from .peers import ONNXRUNTIME
 from .timing import Entry, Plan, Results
 
@@ -47,19 +48,35 @@ def table(title: str, results: Results, columns: dict[str, Column], *footer: str
     return "\n".join([title, "", row("Case", *columns), "|---|" + "--:|" * len(columns), *lines, *footer])
 
 
+def on(threads: int) -> str:
+    return f"{threads} thread{'s' * (threads > 1)}"
+
+
+def milliseconds(results: Results, engine: str, threads: int) -> Column:
+    return column(results, engine, lambda entry: entry.samples[threads].median_seconds * 1e3)
+
+
+def speed(results: Results, engine: str, threads: int) -> Column:
+    """Returns how many times faster one of Eyrie's entries is than the fastest peer of each case."""
+    peers = [milliseconds(results, peer, threads) for peer in results.engines[1:] if peer != STRICT]
+    fastest: Column = [min(filter(None, times), default=None) for times in zip(*peers, strict=True)]
+    return ratios(fastest, milliseconds(results, engine, threads))
+
+
 def run_times(results: Results, threads: int) -> str:
-    times = {e: column(results, e, lambda entry: entry.samples[threads].median_seconds * 1e3) for e in results.engines}
-    ours, *peers = results.engines
-    speeds = {f"Speed over {peer}": ratios(times[peer], times[ours]) for peer in peers}
+    times = {engine: milliseconds(results, engine, threads) for engine in results.engines}
+    speeds = {"Speed": speed(results, results.engines[0], threads)}
+    if STRICT in times:
+        speeds["Strict speed"] = speed(results, STRICT, threads)
     means = [f"**{number(mean(results, values))}**" for values in speeds.values()]
     footer = row("Geometric mean, without †", *[""] * len(times), *means)
-    return table(f"## Median ms on {threads} thread{'s' * (threads > 1)}", results, times | speeds, footer)
+    return table(f"## Median ms on {on(threads)}, and speed over the fastest peer", results, times | speeds, footer)
 
 
 def compile_times(results: Results) -> str:
     times = {e: column(results, e, lambda entry: entry.build.seconds if entry.build else None) for e in results.engines}
     ours, *peers = results.engines
-    compilers = [peer for peer in peers if any(times[peer])]
+    compilers = [peer for peer in peers if peer != STRICT and any(times[peer])]
     speeds = {f"Speed over {peer}": ratios(times[peer], times[ours]) for peer in compilers}
     return table("## Seconds to compile", results, {e: times[e] for e in (ours, *compilers)} | speeds)
 

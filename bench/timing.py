@@ -9,7 +9,7 @@ from itertools import product
 from . import agreement, peers
 from .cases import Case
 from .engine import Build, Engine, Sample
-from .eyrie import Eyrie
+from .eyrie import STRICT, Eyrie
 from .iree import FLAG_SETS, Iree
 from .process import EngineError, WrongAnswerError
 
@@ -54,15 +54,15 @@ class Results:
         except EngineError as error:
             del self.cases[case.name][engine.name]
             message = f"{case.name}: {engine.name}: {error}"
-            if isinstance(error, WrongAnswerError) or engine.name in self.engines[:2]:
+            if isinstance(error, WrongAnswerError) or engine.name in (*self.engines[:2], STRICT):
                 self.faults.append(message)
             else:
                 print(f"refused: {message:.300}", file=sys.stderr)
 
 
-def engines(eyrie: Eyrie, others: list[peers.Peer], iree_flags: str | None) -> list[Engine]:
+def engines(eyrie: Eyrie, others: list[peers.Peer], iree_flags: str | None, strict: bool) -> list[Engine]:
     irees = [Iree(eyrie.folder, name) for name in FLAG_SETS if iree_flags in (name, "all")]
-    return [eyrie, peers.ONNXRUNTIME, *others, *irees]
+    return [eyrie, peers.ONNXRUNTIME, *others, *irees, *[eyrie.strict()] * strict]
 
 
 def race(rivals: list[Engine], cases: list[Case], plan: Plan, bf16: bool) -> Results:
