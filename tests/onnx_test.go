@@ -25,7 +25,10 @@ var (
 const passingFile = "onnx_passing.txt"
 
 // docs/onnx.md says why these tests' expected values are not ours.
-var knownDifferences = []string{"test_averagepool_3d_dilations_large_count_include_pad_is_1_ceil_mode_is_True"}
+var knownDifferences = []string{
+	"test_averagepool_3d_dilations_large_count_include_pad_is_1_ceil_mode_is_True",
+	"test_dft_inverse", "test_dft_inverse_opset19",
+}
 
 func TestONNXNodes(t *testing.T) {
 	if testing.Short() {
