@@ -24,12 +24,14 @@ type step struct {
 }
 
 // decoding rebuilds weights [B..., K..., N] as the same steps on packed data.
-// The last axis K becomes three: blocks that share a scale, bytes, and the codes in a byte.
+// The last axis K becomes three: blocks that share a scale, words, and the codes in a word.
 type decoding struct {
 	*layout
 	steps        []*step // operands first
 	batch, width int
-	split        dim.Shape // the three
+	split        dim.Shape                     // the three
+	fieldBits    int                           // that a code takes in its word
+	words        map[*graph.Value]*graph.Value // from which codes were picked
 }
 
 // pack cuts y into panels for sums of a type. If it leaves y to be decoded, it
@@ -46,7 +48,7 @@ func (l *layout) pack(y *graph.Value, sums tensor.DType, batch, width int) (*gra
 // packDecoded returns nil unless y is a cheap decoding.
 func (l *layout) packDecoded(y *graph.Value, batch, width int) (*graph.Value, dim.Shape) {
 	const maxVectors = 4 // which leaves registers for the decoding
-	d := &decoding{layout: l, batch: batch, width: min(width, maxVectors*l.machine.Lanes(32))}
+	d := &decoding{layout: l, batch: batch, width: min(width, maxVectors*l.machine.Lanes(32)), words: map[*graph.Value]*graph.Value{}}
 	last := d.trace(y, nil, map[*graph.Value]*step{})
 	if last == nil || last.op == nil {
 		return nil, nil
@@ -129,7 +131,7 @@ func repeatsIn(data *graph.Value, block int64) bool {
 
 // chooseSplit takes the longest block in which every scale and zero point is constant.
 func (d *decoding) chooseSplit(terms int64) {
-	block, widest := terms, 0 // bits of the codes that can share bytes
+	block := terms
 	for _, s := range d.steps {
 		if s.data == nil || repeatsIn(s.data, block) {
 			continue
@@ -140,15 +142,15 @@ func (d *decoding) chooseSplit(terms int64) {
 		}
 		if shorter > 1 {
 			block = shorter
-		} else if width := codeBits(s.data); width <= 4 {
-			widest = max(widest, width)
+		} else if width := codeBits(s.data); width <= maxFieldBits {
+			d.fieldBits = max(d.fieldBits, 1<<bits.Len(uint(width-1)))
 		}
 	}
-	perByte := int64(1)
-	for widest > 0 && 2*perByte*int64(widest) <= 8 && block%(2*perByte) == 0 {
-		perByte *= 2
+	perWord := int64(1)
+	if d.fieldBits > 0 && block > 0 {
+		perWord = min(block&-block, maxWordCodes)
 	}
-	d.split = dim.Shape{dim.Const(terms / block), dim.Const(block / perByte), dim.Const(perByte)}
+	d.split = dim.Shape{dim.Const(terms / block), dim.Const(block / perWord), dim.Const(perWord)}
 }
 
 // build returns a step's value in panels, or nil if its data would grow.
@@ -162,10 +164,15 @@ func (d *decoding) build(s *step, built map[*step]*graph.Value) *graph.Value {
 			args[i] = d.Convert(args[i], s.op.Args[i].DType) // codes come as i32
 		}
 	}
-	if s.op.Op == graph.OpConvert {
-		return d.Convert(args[0], s.op.DType)
+	if s.op.Op != graph.OpConvert {
+		return d.Copy(s.op, args)[0]
 	}
-	return d.Copy(s.op, args)[0]
+	if s.op.DType == tensor.F32 {
+		if floats := d.codesAsFloats(args[0]); floats != nil {
+			return floats
+		}
+	}
+	return d.Convert(args[0], s.op.DType)
 }
 
 // packData packs data once along each axis on which it repeats, and repeats it after.
@@ -177,13 +184,13 @@ func (d *decoding) packData(data *graph.Value) *graph.Value {
 		return d.broadcast(d.AssumeShape(data.Base(), nil), panels, nil)
 	}
 	data = d.withoutRepeats(d.AssumeShape(data, append(outer, columns)))
-	perByte, last := d.split[2].Guess(), data.Rank()-1
+	last := data.Rank() - 1
 	if data.Shape[last].Is(1) {
 		return d.Emit(graph.OpBroadcast, graph.Attrs{Shape: panels, Axes: graph.OtherAxes(len(panels), []int{d.batch})}, data)[0]
 	}
-	shared := !data.Shape[last-1].Is(1) && int64(codeBits(data))*perByte <= 8
+	shared := !data.Shape[last-1].Is(1) && codeBits(data) <= d.fieldBits
 	if shared {
-		data = d.joinCodes(data, int(perByte))
+		data = d.joinCodes(data)
 	}
 	packed := d.Emit(graph.OpPack, graph.Attrs{Batch: d.batch, Steps: []int{d.width}}, data)[0]
 	if d.sources.grows(packed) { // scales whose blocks do not follow the split are read where they lie
@@ -197,7 +204,7 @@ func (d *decoding) packData(data *graph.Value) *graph.Value {
 		packed = d.Emit(graph.OpBroadcast, graph.Attrs{Shape: panels, Axes: graph.AxisRange(0, len(panels))}, packed)[0]
 	}
 	if shared {
-		return d.pickCodes(packed, int(perByte))
+		return d.pickCodes(packed)
 	}
 	return packed
 }
@@ -210,22 +217,4 @@ func (d *decoding) withoutRepeats(data *graph.Value) *graph.Value {
 		}
 	}
 	return d.Slice(data, make([]dim.Expr, len(shape)), shape, slices.Repeat([]int{1}, len(shape)))
-}
-
-// joinCodes makes one byte of the codes along the last axis but one.
-func (d *decoding) joinCodes(codes *graph.Value, count int) *graph.Value {
-	code := func(i int) *graph.Value { return d.SliceAxis(codes, codes.Rank()-2, dim.Const(i), dim.Const(1)) }
-	joined := code(0)
-	for i := 1; i < count; i++ {
-		shift := d.Fill(d.Integer(tensor.U8, int64(i*8/count)), joined.Shape)
-		joined = d.Apply(graph.OpOr, joined, d.Apply(graph.OpShl, code(i), shift))
-	}
-	return joined
-}
-
-// pickCodes undoes joinCodes, given the bytes repeated. Each shift is an index, and so a constant once the axis is unrolled.
-func (d *decoding) pickCodes(bytes *graph.Value, count int) *graph.Value {
-	shifts := d.Slice(d.Iota(graph.Type{DType: tensor.I32, Shape: dim.Fixed(8)}, 0), dim.Fixed(0), dim.Fixed(count), []int{8 / count})
-	shifted := d.Apply(graph.OpShr, d.Convert(bytes, tensor.I32), d.Broadcast(shifts, bytes.Shape, []int{bytes.Rank() - 2}))
-	return d.Apply(graph.OpAnd, shifted, d.Fill(d.Integer(tensor.I32, 1<<(8/count)-1), bytes.Shape))
 }

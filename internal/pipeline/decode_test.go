@@ -42,6 +42,10 @@ func TestWeightsStayNarrow(t *testing.T) {
 		"2 bits with zero points": {3.25, func(m model) value {
 			return blocked(m, m.fields(2, columns, terms), m.fields(2, columns, terms/block))
 		}},
+		"blocks of 4": {12, func(m model) value {
+			q := nn.Quantization{Scale: m.weights(tensor.F32, columns, terms/4), Axis: 1, Block: 4}
+			return m.Dequantize(m.fields(4, columns, terms), q, tensor.F32)
+		}},
 		"i4": {5, func(m model) value { return blocked(m, m.Bitcast(m.fields(4, columns, terms), tensor.I4), nil) }},
 		"blocks across the sum": {6, func(m model) value {
 			q := nn.Quantization{Scale: m.weights(tensor.F32, columns/16, terms), Block: 16}
@@ -68,7 +72,7 @@ func TestWeightsStayNarrow(t *testing.T) {
 				rows := m.Take(table, m.input(tensor.I64, "n"), 0)
 				return values{m.Relu(m.MatMul(x, weights)), m.MatMul(m.Relu(x), weights), rows}
 			})
-			check(t, source, exactly, sizes{"n": 0}, sizes{"n": 1}, sizes{"n": 2}, sizes{"n": 7})
+			check(t, source, exactly, each("n", 0, 1, 2, 4, 7)...)
 			if got, want := float64(storedBytes(t, source)), terms*columns*c.bits/8; got > 1.05*want {
 				t.Errorf("the module stores %v bytes for %v of weights", got, want)
 			}

@@ -46,7 +46,7 @@ func (p *product) strips(panels span) {
 		each(p.strip)
 		return
 	}
-	few := slices.DeleteFunc(p.heights(), func(height int) bool { return height > fewRows || p.machine.Interpreted || p.prefetches })
+	few := slices.DeleteFunc(p.heights(), func(height int) bool { return height > fewRows || p.machine.Interpreted || p.streamsFewRows })
 	count, isFew := p.Sub(p.block.row.to, p.block.row.from), p.Int(0)
 	for _, height := range few {
 		isFew = p.Add(isFew, p.Do(kernel.OpEq, count, p.Int(int64(height))))
@@ -80,9 +80,9 @@ func (p *product) decodeIntoScratch(panels span) {
 	outer, inner := p.scaleBlocks()
 	p.Loop(panels.from, panels.to, 1, func(panel *kernel.Value) {
 		p.loops(p.panelPoints(panel), outer, 0, nil, func(points []point, _ carry) carry {
-			return p.decodeBlock(points, weight, inner, nil, func(_ int, at []point, weights, _ carry) {
-				for v, x := range weights {
-					p.write(place, at[v], x)
+			return p.decodeBlock(points, p.vectors, weight, inner, nil, func(_ int, at []point, decode func(int) *kernel.Value, _ carry) {
+				for v := range p.vectors {
+					p.write(place, at[v], decode(v))
 				}
 			})
 		})
@@ -113,7 +113,7 @@ func (p *product) decodeInRegisters(height int, panels span) {
 		rows[i] = p.batch.with(p.row, p.Add(p.block.row.from, p.Int(int64(i))))
 	}
 	p.Loop(panels.from, panels.to, 1, func(panel *kernel.Value) {
-		p.finishTile(rows, panels, panel, p.multiplyDecoding(rows, panel))
+		p.finishTile(rows, panels, panel, p.multiplyDecoding(rows, p.panelPoints(panel)))
 	})
 	if p.spool != nil {
 		p.finishSpool(p.block.row, panels)
@@ -121,18 +121,23 @@ func (p *product) decodeInRegisters(height int, panels span) {
 }
 
 // multiplyDecoding is multiply for weights that need decoding. Each block is summed by itself, and then scaled.
-func (p *product) multiplyDecoding(rows []point, panel *kernel.Value) carry {
+func (p *product) multiplyDecoding(rows, columns []point) carry {
 	outer, inner := p.scaleBlocks()
 	weight, scale := p.Root.Args[1], (*fuse.Expr)(nil)
 	if weight.Op == graph.OpMul && !usesAny(weight.Args[1], inner) {
 		weight, scale = weight.Args[0], weight.Args[1]
 	}
-	size, zero := len(rows)*p.vectors, element.Const(p.Builder, tensor.F32, p.lanes, 0)
+	vectors := len(columns)
+	size, zero := len(rows)*vectors, element.Const(p.Builder, tensor.F32, p.lanes, 0)
 	sets := (sumsInFlight + size - 1) / size // of sums, which take the terms in turn
-	return p.loops(slices.Concat(p.panelPoints(panel), rows), outer, 0, slices.Repeat(carry{zero}, size), func(points []point, totals carry) carry {
-		sums := p.decodeBlock(points, weight, inner, slices.Repeat(carry{zero}, sets*size), func(turn int, at []point, weights, sums carry) {
-			for r := range rows {
-				p.addTerms(sums[turn%sets*size+r*p.vectors:], p.rowFactor(at[p.vectors+r]), weights)
+	return p.loops(slices.Concat(columns, rows), outer, 0, slices.Repeat(carry{zero}, size), func(points []point, totals carry) carry {
+		sums := p.decodeBlock(points, vectors, weight, inner, slices.Repeat(carry{zero}, sets*size), func(turn int, at []point, decode func(int) *kernel.Value, sums carry) {
+			left := p.rowFactors(at[vectors:])
+			for v := range vectors {
+				right := carry{decode(v)}
+				for r, x := range left {
+					p.addTerms(sums[turn%sets*size+r*vectors+v:], x, right)
+				}
 			}
 		})
 		for i := range totals {
@@ -142,7 +147,7 @@ func (p *product) multiplyDecoding(rows []point, panel *kernel.Value) carry {
 			if scale == nil {
 				totals[i] = p.Add(totals[i], sums[i])
 			} else {
-				totals[i] = p.multiplyAdd(sums[i], p.at(points[i%p.vectors]).value(scale), totals[i])
+				totals[i] = p.multiplyAdd(sums[i], p.at(points[i%vectors]).value(scale), totals[i])
 			}
 		}
 		return totals
@@ -169,10 +174,12 @@ func usesAny(e *fuse.Expr, vars []dim.Expr) (uses bool) {
 	return uses
 }
 
-// decodeBlock runs over the terms of a block, and gives each its points and its
-// weight at the first few, which are a panel's vectors. A term may change what is carried.
-func (p *product) decodeBlock(points []point, weight *fuse.Expr, vars []dim.Expr, carried carry, term func(turn int, at []point, weights, carried carry)) carry {
-	fixed := make([]*evaluation, p.vectors)
+// decodeBlock runs over the terms of a block, and gives each its points and what
+// decodes its weight at the first few, which are vectors of panels. A term may change what is carried.
+func (p *product) decodeBlock(points []point, vectors int, weight *fuse.Expr, vars []dim.Expr, carried carry,
+	term func(turn int, at []point, decode func(int) *kernel.Value, carried carry),
+) carry {
+	fixed := make([]*evaluation, vectors)
 	for v := range fixed {
 		fixed[v] = p.at(points[v])
 		fuse.Walk([]*fuse.Expr{weight}, func(e *fuse.Expr) {
@@ -184,18 +191,17 @@ func (p *product) decodeBlock(points []point, weight *fuse.Expr, vars []dim.Expr
 	group := len(points)
 	terms := func(points []point, carried carry) carry {
 		for turn := range len(points) / group {
-			at, weights := points[turn*group:][:group], make(carry, p.vectors)
-			for v := range weights {
+			at := points[turn*group:][:group]
+			term(turn, at, func(v int) *kernel.Value {
 				e := p.at(at[v])
 				maps.Copy(e.known, fixed[v].known)
-				weights[v] = e.value(weight)
-			}
-			term(turn, at, weights, carried)
+				return e.value(weight)
+			}, carried)
 		}
 		return carried
 	}
 	jam := 2 * sumUnroll
-	if last := len(vars) - 1; last >= 0 && vars[last].Extent().AtMost(dim.Const(maxShortSum)) { // the codes in a byte
+	if last := len(vars) - 1; last >= 0 && vars[last].Extent().AtMost(dim.Const(maxShortSum)) { // the codes in a word
 		var each []*kernel.Value
 		for i := range vars[last].Extent().Guess() {
 			each = append(each, p.Int(i))

@@ -32,23 +32,28 @@ func storedWeights(s *fuse.Stage) *fuse.Expr {
 	return e
 }
 
-// streams returns how many panels fit in registers beside each other, with a factor for each row and one for weights.
-func (w *writer) streams(t tile, height int) int {
-	return min((w.machine.VectorRegisters-height-1)/(height*t.vectors), maxStreams)
+// streams returns how many panels a tile of some rows takes, or 0 if streaming would gain nothing.
+func (w *writer) streams(s *fuse.Stage, height int) int {
+	registers, sums := w.machine.VectorRegisters, height*w.tileOf(s).vectors
+	fit := min((registers-height-1)/sums, maxStreams) // beside a factor for each row, and a weight
+	switch {
+	case storedWeights(s) == nil && decodesWeights(s) && sums <= registers/2:
+		return max(sumsInFlight/sums, 1) // the decoding needs the other registers
+	case storedWeights(s) != nil && (fit > 1 || decodesWeights(s)):
+		return fit
+	}
+	return 0
 }
 
 // streamedHeights returns the counts of rows for which a product is streamed. They follow each other.
 func (w *writer) streamedHeights(s *fuse.Stage, rows dim.Expr) (heights []int) {
 	t := w.tileOf(s)
-	if condition, _ := s.Guard(); condition != nil || w.machine.Interpreted || s.Root.Node.Batch > 0 || t.step != t.lanes || storedWeights(s) == nil {
+	_, fixedWeights := s.Root.Node.Args[1].Shape.Count().Const()
+	if condition, _ := s.Guard(); condition != nil || w.machine.Interpreted || s.Root.Node.Batch > 0 || t.step != t.lanes || !fixedWeights {
 		return nil
 	}
-	least := 2
-	if decodesWeights(s) { // which is done best in registers
-		least = 1
-	}
 	_, fixed := rows.Const()
-	for h := 1; h <= maxStreamedRows && w.streams(t, h) >= least; h++ {
+	for h := 1; h <= maxStreamedRows && w.streams(s, h) > 0; h++ {
 		if smallest := rows.Smallest(); smallest == int64(h) || smallest < int64(h) && !fixed {
 			heights = append(heights, h)
 		}
@@ -64,7 +69,11 @@ func (w *writer) anyProduct(s *fuse.Stage) {
 		w.loneProduct(s)
 		return
 	}
-	bytes := s.Terms().Mul(s.Root.Panel.Extent()).Times(int64(w.tileOf(s).width() * storedWeights(s).DType.Size()))
+	bytes := s.Root.Node.Args[1].Shape.Count() // decoding a weight takes about as long as reading a byte
+	if stored := storedWeights(s); stored != nil {
+		bytes = s.Terms().Mul(s.Root.Panel.Extent()).Times(int64(w.tileOf(s).width() * stored.DType.Size()))
+	}
+	w.streamsFewRows = true
 	workgroups := min(per(bytes, dim.Const(streamedBytes)).Guess(), max(s.Root.Panel.Extent().Guess()/maxStreams, 1))
 	few := dim.Less(dim.Const(heights[0]-1), rows).Mul(dim.Less(rows, dim.Const(heights[len(heights)-1]+1)))
 	w.If(w.size(few),
@@ -79,7 +88,7 @@ func (w *writer) streamedProduct(s *fuse.Stage, rows dim.Expr, heights []int, wo
 	p := w.productOf(s, block{batch: w.Int(0), row: w.whole(rows)}, 0)
 	// Each stream is a part of the panels, and the workgroup takes the same strip of each.
 	partOf := func(height int) dim.Expr {
-		return atLeastOne(dim.CeilDiv(panels, dim.Const(w.streams(t, height))))
+		return atLeastOne(dim.CeilDiv(panels, dim.Const(w.streams(s, height))))
 	}
 	p.stripPanels = dim.CeilDiv(partOf(tallest), dim.Const(workgroups))
 	p.spool = new(w.launch.Reserve(p.sumType(), p.stripPanels.Times(int64(maxStreams*tallest*t.width())), nil, w.machine.CacheLine))
@@ -106,34 +115,47 @@ func (w *writer) streamedProduct(s *fuse.Stage, rows dim.Expr, heights []int, wo
 
 // streamTile leaves the sums for one panel of each part in the spool, the rows of each part after those of the last.
 func (p *product) streamTile(height int, strip span, panel *kernel.Value, part int64) {
-	panels := p.Root.Panel.Extent().Guess()
-	points := make([]point, height)
-	for i := range points {
-		points[i] = p.batch.with(p.row, p.Int(int64(i)))
+	rows, panels := make([]point, height), p.Root.Panel.Extent().Guess()
+	for i := range rows {
+		rows[i] = p.batch.with(p.row, p.Int(int64(i)))
 	}
+	var columns []point
 	for start := int64(0); start < panels; start += part {
-		points = append(points, p.panelPoints(p.Do(kernel.OpMin, p.Add(panel, p.Int(start)), p.Int(panels-1)))...)
+		columns = append(columns, p.panelPoints(p.Do(kernel.OpMin, p.Add(panel, p.Int(start)), p.Int(panels-1)))...)
 	}
-	zeros := slices.Repeat(carry{element.Const(p.Builder, p.sumType(), p.lanes, 0)}, height*(len(points)-height))
-	sums := p.overTerms(points, zeros, func(groups []point, sums carry) carry {
-		for group := range slices.Chunk(groups, len(points)) {
+	multiply := p.multiplyStreams
+	if storedWeights(p.Stage) == nil {
+		multiply = p.multiplyDecoding
+	}
+	for i, sum := range multiply(rows, columns) {
+		r, v := i/len(columns), i%len(columns)
+		column := p.Add(p.Mul(panel, p.Int(int64(p.width()))), p.Int(int64(v%p.vectors*p.step)))
+		p.Store(*p.spool, p.spoolIndex(p.Int(int64(v/p.vectors*height+r)), column, strip), p.Int(int64(p.step)), sum)
+	}
+}
+
+// multiplyStreams is multiply for a tile that is wider than tall: the rows' factors stay in registers, and not the weights.
+func (p *product) multiplyStreams(rows, columns []point) carry {
+	zeros := slices.Repeat(carry{element.Const(p.Builder, p.sumType(), p.lanes, 0)}, len(rows)*len(columns))
+	return p.overTerms(slices.Concat(rows, columns), zeros, func(groups []point, sums carry) carry {
+		for group := range slices.Chunk(groups, len(rows)+len(columns)) {
 			p.Reload()
-			left := make(carry, height)
-			for r := range left {
-				left[r] = p.rowFactor(group[r])
-			}
-			for v := range group[height:] {
-				right := p.panelFactors(group[height+v:][:1])
+			left := p.rowFactors(group[:len(rows)])
+			for v := range columns {
+				right := p.panelFactors(group[len(rows)+v:][:1])
 				for r, x := range left {
-					p.addTerms(sums[v*height+r:], x, right)
+					p.addTerms(sums[r*len(columns)+v:], x, right)
 				}
 			}
 		}
 		return sums
 	})
-	for i, sum := range sums {
-		v, r := i/height, i%height
-		column := p.Add(p.Mul(panel, p.Int(int64(p.width()))), p.Int(int64(v%p.vectors*p.step)))
-		p.Store(*p.spool, p.spoolIndex(p.Int(int64(v/p.vectors*height+r)), column, strip), p.Int(int64(p.step)), sum)
+}
+
+func (p *product) rowFactors(rows []point) carry {
+	factors := make(carry, len(rows))
+	for r, at := range rows {
+		factors[r] = p.rowFactor(at)
 	}
+	return factors
 }

@@ -17,6 +17,8 @@ type writer struct {
 	launch  *schedule.Launch
 	written map[*fuse.Buffer]bool
 	buffers map[*fuse.Buffer]storage
+	// streamsFewRows says that the kernel has a schedule of its own for a product of few rows.
+	streamsFewRows bool
 }
 
 // storage is a buffer as the kernel sees it.
