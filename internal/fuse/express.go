@@ -152,7 +152,7 @@ func (x *expresser) compute(v *graph.Value, s site) *Expr {
 	for _, arg := range n.Args {
 		e.Args = append(e.Args, x.value(arg, s))
 	}
-	e.InRange = x.limits.neverWraps(e)
+	e.InRange = x.limits.neverWraps(e) || n.Op == graph.OpExp && lessItsMax(n.Args[0], s.index)
 	return e
 }
 

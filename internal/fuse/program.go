@@ -117,8 +117,8 @@ type Expr struct {
 	From  Access
 	Index dim.Expr
 	Loc   graph.Loc
-	// InRange says that a lookup's index is never negative or too large, or
-	// that an op gives the same in i32 as in its narrower type.
+	// InRange says that a lookup's index is never negative or too large, that an exponent
+	// is never positive, or that another op gives the same in i32 as in its narrower type.
 	InRange bool
 	// Fuses says that an addition of a product, its second operand, may round once.
 	Fuses bool

@@ -13,7 +13,7 @@ type value = *kernel.Value
 type tables struct {
 	expRough, expTail, exp2Drop, erfcExponent []float64
 	logTail, logFineTail, sinTail, cosTail    []float64
-	atanTail                                  []float64
+	atanTail, erfcRough                       []float64
 	ln2, twoThirds, halfPi, twoOverPi         []float64
 }
 

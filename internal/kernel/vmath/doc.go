@@ -5,8 +5,8 @@
 // The stated errors are in units in the last place (ULP) of the exact result,
 // denormals included, on a target whose FMA rounds once. For F32 they come from
 // AVX2 code run on every 127th number, and on every number in the ranges where
-// Exp, Logistic, Tanh and Erf do worst. For F64 and Pow they come from random
-// samples.
+// Exp, Tanh and Erf do worst. For F64, Logistic, OnePlusErf and Pow they come
+// from random samples.
 //
 // The polynomials are minimax fits, which fit.py makes and describes.
 //

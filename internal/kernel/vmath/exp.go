@@ -18,8 +18,18 @@ func Exp(b *kernel.Builder, x *kernel.Value) *kernel.Value {
 // Greatest error found: 2.5 ULP in F32, 1.8 in F64.
 func Logistic(b *kernel.Builder, x *kernel.Value) *kernel.Value {
 	c := newCalc(b, x)
-	e := c.expOfSmall(c.atMost(x, saturated))
-	return c.div(e, c.Add(e, c.num(1)))
+	// It is 2^n / (2^n + e^-r). Both parts are scaled, so that the first is never denormal.
+	t, r := c.reduce(c.clampUnderflow(c.atMost(x, saturated)), c.vanishing())
+	scale, power := pow2(c.vanishing()-c.bias), c.fromBits(c.lowBitsAsExponent(t))
+	tail := c.poly(r, stretched(append([]float64{1}, c.expTail...), -scale, -1))
+	return c.div(power, c.fma(tail, r, c.Add(power, c.num(scale))))
+}
+
+// ExpOfNegative is Exp, with the same results, for an x that is not positive.
+func ExpOfNegative(b *kernel.Builder, x *kernel.Value) *kernel.Value {
+	c := newCalc(b, x)
+	t, r := c.reduce(c.clampUnderflow(x), c.vanishing())
+	return c.Mul(c.expPoly(r, c.expRough, pow2(c.bias-c.vanishing())), c.fromBits(c.lowBitsAsExponent(t)))
 }
 
 // Expm1 returns e^x - 1.
@@ -46,18 +56,44 @@ func Erf(b *kernel.Builder, x *kernel.Value) *kernel.Value {
 	c := newCalc(b, x)
 	// erf(a) = 1 - 2^(a*p) = 1 - 2^n + 2^n * (1 - 2^r), which does not cancel near 0.
 	a := c.atMost(c.abs(x), c.byType(4, 6))
-	p := c.poly(a, c.erfcExponent)
-	rounder := c.num(c.rounder() + float64(c.bias))
-	t := c.fma(a, p, rounder)
-	r := c.fma(a, p, c.Sub(rounder, t))
-	power := c.fromBits(c.lowBitsAsExponent(t))
+	power, r := c.splitProduct(a, c.poly(a, c.erfcExponent))
 	return c.or(c.fma(c.poly(r, c.exp2Drop), c.Mul(power, r), c.Sub(c.num(1), power)), c.sign(x))
+}
+
+// OnePlusErf returns 1 + erf(scale*x), as GELU needs, for a scale between 1/4 and 4. The sum loses the
+// last bits of a small erf, so they are not computed, and the error is in the last place of 1/2 at least.
+// Greatest error found: 2.1 ULP in F32, 1.3 in F64.
+func OnePlusErf(b *kernel.Builder, x *kernel.Value, scale float64) *kernel.Value {
+	c := newCalc(b, x)
+	a := c.atMost(c.abs(x), c.byType(4, 6)/scale)
+	power, r := c.splitProduct(a, c.poly(a, stretched(c.erfcRough, scale, scale)))
+	drop := c.poly(r, stretched(append([]float64{1}, c.expRough...), -1, math.Ln2))
+	return c.Add(c.or(c.fma(drop, power, c.num(1)), c.sign(x)), c.num(1))
+}
+
+// splitProduct splits x*y into an integer n and the rest, and returns 2^n and that.
+func (c calc) splitProduct(x, y value) (power, rest value) {
+	rounder := c.num(c.rounder() + float64(c.bias))
+	t := c.fma(x, y, rounder)
+	rest = c.fma(x, y, c.Sub(rounder, t))
+	return c.fromBits(c.lowBitsAsExponent(t)), rest
+}
+
+// stretched returns the coefficients of height * p(width*x).
+func stretched(p []float64, height, width float64) []float64 {
+	scaled := make([]float64, len(p))
+	for i, k := range p {
+		scaled[i], height = k*height, height*width
+	}
+	return scaled
 }
 
 // saturated is an x for which 1 is lost beside e^x, in either type.
 const saturated = 40
 
-// vanishing is an n for which even 2^(1.5-n) rounds to 0.
+// vanishing is an n for which even 2^(1.5-n) rounds to 0. As the offset of an exponent field it
+// keeps that from being negative, so denormal results are rounded once. The field is 0 for a
+// clamped x, which makes the power exactly 0 and spares the processor a slow underflow.
 func (c calc) vanishing() int { return c.bias + c.fraction + 2 }
 
 // overflowing is an x for which e^x overflows, though x/ln(2) rounds to the first power that does.
@@ -82,22 +118,7 @@ func (c calc) reduce(x value, offset int) (t, r value) {
 
 // expPoly returns scale * (1 + r*tail(r)). Scaling the coefficients costs nothing.
 func (c calc) expPoly(r value, tail []float64, scale float64) value {
-	coefficients := []float64{scale}
-	for _, k := range tail {
-		coefficients = append(coefficients, k*scale)
-	}
-	return c.poly(r, coefficients)
-}
-
-// The next two functions take n+vanishing for an exponent field. That is never
-// negative, so denormal results are rounded once. It is 0 for a clamped x, which
-// makes the factor exactly 0 and spares the processor a slow underflow.
-
-// expOfSmall is e^x for x up to saturated.
-func (c calc) expOfSmall(x value) value {
-	tail := append([]float64{1}, c.expTail...)
-	t, r := c.reduce(c.clampUnderflow(x), c.vanishing())
-	return c.Mul(c.expPoly(r, tail, pow2(c.bias-c.vanishing())), c.fromBits(c.lowBitsAsExponent(t)))
+	return c.poly(r, stretched(append([]float64{1}, tail...), scale, 1))
 }
 
 // scaleTwice returns p * 2^n / twiceScaled, in two steps as n needs more than one exponent field.

@@ -63,6 +63,8 @@ FITS = [
         (5, 10), -0.5, (0.5, 0.5)),
     Fit("erfcExponent", "log2(erfc(x)) / x", lambda x: mp.log(mp.erfc(x), 2) / x,
         lambda x: x * mp.ln2 * mp.erfc(x) / mp.erf(x), (8, 24), 0, (4, 6)),
+    Fit("erfcRough", "log2(erfc(x)) / x, for the absolute error", lambda x: mp.log(mp.erfc(x), 2) / x,
+        lambda x: x * mp.ln2 * mp.erfc(x), (7, 24), 0, (4, 6)),
     Fit("logTail", "(2 atanh(s) - 2s) / s^3 in s^2", of_square(lambda s: 2 * (mp.atanh(s) - s) / s**3),
         lambda z: z / 2, (2, 6), 0, (0.02944, 0.02944)),
     Fit("logFineTail", "(2 atanh(s) - 2s - 2s^3/3) / s^5 in s^2",

@@ -4,6 +4,6 @@
 // A workgroup is a block of rows and, for a lone stage, of columns. Blocks
 // depend on sizes alone, so results do not depend on the number of threads.
 //
-// Imports: tensor, internal/dim, internal/fuse, internal/graph, internal/kernel,
+// Imports: tensor, internal/dim, internal/fuse, internal/graph, internal/kernel, internal/kernel/vmath,
 // internal/schedule, internal/schedule/element, internal/target.
 package cpu

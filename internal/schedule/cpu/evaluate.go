@@ -98,8 +98,11 @@ func (v *evaluation) compute(e *fuse.Expr) *kernel.Value {
 			sum, factors := v.value(e.Args[0]), v.values(e.Args[1].Args)
 			return v.multiplyAdd(factors[0], factors[1], sum)
 		}
+		if x := v.cheaperFunction(e); x != nil {
+			return x
+		}
 		to := e.DType
-		if e.InRange {
+		if e.InRange && to.IsInteger() {
 			to = tensor.I32
 		}
 		return element.Apply(v.Builder, e.Op, e.Args[len(e.Args)-1].DType, to, v.values(e.Args))
@@ -221,14 +224,14 @@ func overwrites(s *fuse.Stage) bool {
 
 // overlap returns at how many points a stage's values should be computed side by side.
 func (w *writer) overlap(s *fuse.Stage) int {
-	const registersEach, maxWeight = 8, 64
+	const registersEach, most, maxWeight = 4, 4, 64
 	if chases(s.Values()) {
 		return chasesAtOnce
 	}
 	if weight := fuse.Weight(s.Values()); weight <= maxLightWeight || weight > maxWeight {
 		return 1
 	}
-	return max(w.machine.VectorRegisters/registersEach, 1)
+	return min(max(w.machine.VectorRegisters/registersEach, 1), most)
 }
 
 func (w *writer) write(to fuse.Access, p point, x *kernel.Value) {
