@@ -89,14 +89,14 @@ func (w *writer) rowLoop(p point, outer, inner dim.Expr, rows span, jam int, ins
 	case inner.Is(0):
 		inside(points, nil)
 	case outer.Is(0):
-		w.loop(points, inner, rows, jam, nil, inside)
+		w.slide(p, inner, rows, jam, inside)
 	default:
 		length := w.size(inner.Extent())
 		last := w.Do(kernel.OpDiv, w.Sub(rows.to, w.Int(1)), length)
 		w.Loop(w.Do(kernel.OpDiv, rows.from, length), w.Add(last, w.Int(1)), 1, func(run *kernel.Value) {
 			start := w.Mul(run, length)
 			part := span{w.Do(kernel.OpMax, w.Sub(rows.from, start), w.Int(0)), w.Do(kernel.OpMin, w.Sub(rows.to, start), length)}
-			w.loop([]point{p.with(outer, run)}, inner, part, jam, nil, inside)
+			w.slide(p.with(outer, run), inner, part, jam, inside)
 		})
 	}
 }

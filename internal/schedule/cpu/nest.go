@@ -18,6 +18,7 @@ type nest struct {
 	// A reduction keeps several results in flight: of neighbouring vectors, or
 	// of neighbours along the axis before, which share weights and windows.
 	vectorJam, rowJam int
+	window            *window
 }
 
 // withRows reduces a stage's row variables to two.
@@ -98,6 +99,10 @@ func (n *nest) chooseJam(registers int) {
 		n.vectorJam = max(jam/2, 1)
 		return
 	}
+	if n.window = n.findWindow(before); n.window != nil {
+		n.rowJam = n.window.jam(jam)
+		return
+	}
 	// A jam that divides the axis leaves no slow remainder.
 	n.rowJam = max(jam/2, 1)
 	for try := jam; try > jam/2; try-- {
@@ -141,7 +146,8 @@ func (w *writer) nest(n *nest, b block, cutColumns bool) {
 	default:
 		w.rowLoop(start, n.outerRows, n.innerRow, b.acrossBatches, 1, func(points []point, _ carry) carry {
 			return w.loops(points, n.inner, 2, nil, func(points []point, _ carry) carry {
-				return w.loop(points, n.inner[last-1], w.whole(n.inner[last-1].Extent()), n.rowJam, nil, columnLoop)
+				w.slide(points[0], n.inner[last-1], w.whole(n.inner[last-1].Extent()), n.rowJam, columnLoop)
+				return nil
 			})
 		})
 	}

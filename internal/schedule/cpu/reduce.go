@@ -24,12 +24,17 @@ func (w *writer) reduce(n *nest, points []point) {
 		points[0].results = r.acrossLanes(points[0], identity)
 		return
 	}
-	totals := w.loops(points, n.sum, 0, slices.Repeat(identity, len(points)), func(terms []point, totals carry) carry {
-		for i, p := range terms {
-			copy(r.tuple(totals, i), r.accumulate(r.tuple(totals, i), p))
-		}
-		return totals
-	})
+	totals := slices.Repeat(identity, len(points))
+	if n.window != nil {
+		totals = r.overWindow(points, totals)
+	} else {
+		totals = w.loops(points, n.sum, 0, totals, func(terms []point, totals carry) carry {
+			for i, p := range terms {
+				copy(r.tuple(totals, i), r.accumulate(r.tuple(totals, i), p))
+			}
+			return totals
+		})
+	}
 	for i := range points {
 		points[i].results = r.tuple(totals, i)
 	}

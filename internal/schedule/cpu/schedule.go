@@ -138,6 +138,9 @@ func (w *writer) loneStage(s *fuse.Stage) {
 	}
 	g.columnBlock = evenBlock(g.columns, columns, n.lanes*n.vectorJam)
 	g.rowBlock = evenBlock(g.rows, per(points, dim.Min(g.columns, g.columnBlock)), n.rowJam)
+	if n.window != nil {
+		w.cutWindows(n, &g)
+	}
 	w.nest(n, w.enter(g), true)
 }
 
@@ -170,6 +173,9 @@ func (w *writer) chain(d *fuse.Dispatch) {
 		rowBytes = rowBytes.Add(graph.Type{DType: b.DType, Shape: b.Shape[d.Rows:]}.Bytes())
 	}
 	limit := dim.Min(w.rowLimit(g.rows, rowWork, g.batches, least), dim.Max(per(dim.Const(cache), rowBytes), dim.Const(least)))
+	if first := nests[0]; first != nil && first.window != nil && len(first.inner) == 1 {
+		unit = first.rowUnit(limit)
+	}
 	g.rowBlock = evenBlock(g.rows, limit, unit)
 	b := w.enter(g)
 	for _, buffer := range private {
