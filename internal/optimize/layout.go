@@ -14,7 +14,7 @@ import (
 // convolution, channels last. It also turns each dot into a packed one.
 func Layout(f *graph.Func, machine target.Machine, precision Precision) error {
 	l := &layout{
-		machine: machine, precision: precision, room: roomForFilters(f), growing: f.Growing,
+		machine: machine, precision: precision, room: roomForFilters(f), growing: f.Growing, apart: map[*graph.Value]*graph.Value{},
 		constant: map[*graph.Value]bool{}, sources: sources{}, gathered: map[*graph.Value]bool{}, tied: tiedTables(f), multiplied: dotOperands(f),
 	}
 	return f.Rewrite(func(b *graph.Builder, n *graph.Node, args []*graph.Value) []*graph.Value {
@@ -35,9 +35,10 @@ type layout struct {
 	growing    []int // see graph.Func; a parameter's ID is its number
 	constant   map[*graph.Value]bool
 	sources    sources
-	tied       map[*graph.Value]*graph.Node // in the function as it was
-	gathered   map[*graph.Value]bool        // the tied tables, in the new function
-	multiplied map[*graph.Value]bool        // in the function as it was
+	tied       map[*graph.Value]*graph.Node  // in the function as it was
+	gathered   map[*graph.Value]bool         // the tied tables, in the new function
+	apart      map[*graph.Value]*graph.Value // what storeJoined was given, by its result
+	multiplied map[*graph.Value]bool         // in the function as it was
 }
 
 func (l *layout) isConstant(v *graph.Value) bool {
@@ -55,7 +56,9 @@ func (l *layout) rewrite(n *graph.Node, args []*graph.Value) []*graph.Value {
 	case n.Op.IsElementwise():
 		v = l.elementwise(n, args)
 	case n.Op == graph.OpReshape:
-		v = l.reshape(args[0], n.Shape)
+		if v = l.joinGroups(args[0], n.Shape); v == nil {
+			v = l.reshape(args[0], n.Shape)
+		}
 	case n.Op == graph.OpTranspose:
 		v = l.transpose(args[0], n.Axes)
 	case n.Op == graph.OpBroadcast:
@@ -130,6 +133,9 @@ func (l *layout) elementwise(n *graph.Node, args []*graph.Value) *graph.Value {
 
 func (l *layout) elementwiseAsStored(n *graph.Node, args []*graph.Value) *graph.Value {
 	args, order := l.untranspose(args)
+	if v := l.beforeJoining(n, args); v != nil {
+		return l.transpose(v, order)
+	}
 	shape := args[0].Shape
 	if leader := l.leader(args); leader != nil && sinksReshape(leader, args) {
 		args = each(args, func(v *graph.Value) *graph.Value { return l.reshape(v, leader.Node.Args[0].Shape) })

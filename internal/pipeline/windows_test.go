@@ -53,3 +53,21 @@ func TestFunctionsThatKnowTheirSurroundings(t *testing.T) {
 	checkCalls(t, source, within(tensor.Tolerance{Abs: 1e-6, Rel: 1e-6}),
 		literals("3x3xf32=0 -1 -2 80 0.3 -0.7 200 -1e9 2.5"), literals("3x3xf32=nan 1 2 inf 0 -3 -inf 4 -5"))
 }
+
+func TestGroupedConvolutionsWriteChannelsLast(t *testing.T) {
+	for _, c := range [][3]int{{3, 8, 8}, {5, 3, 7}, {2, 20, 2}} {
+		groups, in, out := c[0], c[1], c[2]
+		t.Run(fmt.Sprint(c), func(t *testing.T) {
+			check(t, build(t, func(m model) values {
+				w := nn.Window{Taps: dim.Const(3), Stride: 1, Dilation: 1, Padding: nn.SameUpper}
+				conv := func(x value, in int) value {
+					return m.Conv(x, m.weights(f32, groups*out, in, 3, 3), m.weights(f32, groups*out), []nn.Window{w, w}, groups)
+				}
+				first := conv(m.Transpose(m.input(f32, 2, 7, "n", groups*in), []int{0, 3, 1, 2}), in)
+				clamped := m.Clamp(first, -2, 2)
+				second := conv(clamped, out)
+				return values{m.Apply(graph.OpAdd, second, clamped), m.Sum(first, []int{2, 3}), m.Apply(graph.OpMul, clamped, first)}
+			}), exactly, each("n", 0, 1, 13)...)
+		})
+	}
+}

@@ -66,6 +66,7 @@ func (w *writer) loneProduct(s *fuse.Stage) {
 	rowWork := g.columnBlock.Times(int64(t.width())).Mul(s.PointWork())
 	others := g.batches.Mul(dim.CeilDiv(g.columns, g.columnBlock))
 	g.rowBlock = evenBlock(g.rows, w.rowLimit(g.rows, rowWork, others, 4*t.rows), t.rows)
+	w.interleaveGroups(s, &g)
 	b := w.enter(g)
 	p := w.planProduct(s, b, batchAxes)
 	p.prefetches = !w.machine.Interpreted && (s.Root.Args[1].Kind == fuse.Load || storedWeights(s) != nil) && !dim.CeilDiv(g.columns, g.columnBlock).Is(1)

@@ -51,6 +51,7 @@ func (w *writer) workIn(nanoseconds int) dim.Expr {
 type grid struct {
 	batches, rows, columns dim.Expr
 	rowBlock, columnBlock  dim.Expr
+	interleaved            bool // the batches lie side by side in each row, so they take their turns first
 }
 
 // span is the indices from one value up to, but not including, another.
@@ -84,8 +85,11 @@ func (w *writer) enter(g grid) block {
 	}
 	b := block{grid: g, batch: w.Int(0)}
 	b.column = next(columnBlocks, g.columnBlock, g.columns)
+	if g.interleaved {
+		b.batch = next(g.batches, one, g.batches).from
+	}
 	b.row = next(rowBlocks, g.rowBlock, g.rows)
-	if !g.batches.Is(1) {
+	if !g.batches.Is(1) && !g.interleaved {
 		b.batch = rest
 	}
 	before := w.Mul(b.batch, w.size(g.rows))

@@ -1,0 +1,52 @@
+package optimize
+
+import (
+	"slices"
+
+	"github.com/eyrie-ml/eyrie/internal/dim"
+	"github.com/eyrie-ml/eyrie/internal/graph"
+)
+
+// A grouped convolution is a batch of products, so its result has the groups first. What
+// follows wants them beside the channels, last. A pad of nothing has the product write them there.
+
+// joinGroups rewrites a reshape that joins a product's batch with its columns, ahead of other axes. It returns nil for any other.
+func (l *layout) joinGroups(x *graph.Value, shape dim.Shape) *graph.Value {
+	stored, order := l.stored(x)
+	at := slices.Index(order, 0)
+	if stored.Base().From(graph.OpPackedDot) == nil || at < 0 || at+2 >= len(order) || order[at+1] != len(order)-1 ||
+		len(nonUnitAxes(x.Shape[at:at+2])) < 2 || len(nonUnitAxes(x.Shape[at+2:])) == 0 ||
+		!shape.Equal(slices.Concat(x.Shape[:at], dim.Shape{x.Shape[at : at+2].Count()}, x.Shape[at+2:])) {
+		return nil
+	}
+	apart := l.transpose(x, append(graph.OtherAxes(x.Rank(), []int{at, at + 1}), at, at+1))
+	return l.transpose(l.storeJoined(apart), graph.Invert(append(graph.OtherAxes(len(shape), []int{at}), at)))
+}
+
+// storeJoined joins the last two axes, and has the value stored so.
+func (l *layout) storeJoined(apart *graph.Value) *graph.Value {
+	last := apart.Rank() - 2
+	shape := append(slices.Clone(apart.Shape[:last]), apart.Shape[last:].Count())
+	joined := l.Emit(graph.OpPad, graph.Attrs{Shape: shape, Offsets: make([]dim.Expr, len(shape))}, l.AssumeShape(apart, shape), l.Scalar(apart.DType, 0))[0]
+	l.apart[joined] = apart
+	return joined
+}
+
+// beforeJoining applies an op on joined values and constants to the groups, where it can be
+// the product's epilogue. It returns nil for other operands.
+func (l *layout) beforeJoining(n *graph.Node, args []*graph.Value) *graph.Value {
+	apart := l.apart[l.leader(args)]
+	if apart == nil || slices.ContainsFunc(args, func(v *graph.Value) bool {
+		return !l.isConstant(v) && (l.apart[v] == nil || !l.apart[v].Shape.Equal(apart.Shape))
+	}) {
+		return nil
+	}
+	last := apart.Rank() - 2
+	u := unflattening{apart.Shape, append(graph.AxisRange(0, last+1), last)}
+	return l.storeJoined(l.elementwiseAsStored(n, each(args, func(v *graph.Value) *graph.Value {
+		if l.apart[v] != nil {
+			return l.apart[v]
+		}
+		return l.cut([]*graph.Value{v}, u)[0]
+	})))
+}
