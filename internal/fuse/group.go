@@ -209,6 +209,8 @@ func (g *grouping) fitsReader(n *graph.Node, d demand) bool {
 		return true
 	case d.repeated || d.job.nodes >= maxStageNodes:
 		return false
+	case n.Op == graph.OpReduce && n.Results[0].DType.Bits() <= 32 && d.job.values[0].DType.Bits() > 32:
+		return false // its terms would get only as many lanes as the wider values
 	case g.rootOf(n) != nil:
 		return n.Op != graph.OpPack && !isSerial(n) && len(n.Results) == 1 && d.via == nil && !d.isIndex && d.job.root == nil && !d.job.isCopy
 	}

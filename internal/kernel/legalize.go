@@ -105,6 +105,8 @@ func (l *legalizer) expand(op Op, t Type, imm int64, args []*Value) *Value {
 		return l.with(OpXor, x, -1)
 	case OpJoinPair, OpWidenPair, OpDotPairs:
 		return l.expandPairs(op, args)
+	case OpEvenRuns, OpOddRuns:
+		return l.expandRuns(op, imm, x, args[1])
 	case OpNe:
 		return l.Do(OpNot, l.Do(OpEq, args...))
 	case OpConvert, OpConvertU, OpConvertInRange:

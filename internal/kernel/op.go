@@ -76,6 +76,10 @@ const (
 	OpFloatToHalf    // F32 to I32 lanes that hold f16 bits, zero-extended
 	OpSwapLanes      // lane i takes lane i^Imm, a power of two below the number of lanes; masks too
 
+	// Two vectors trade runs of Imm lanes, a distance as for OpSwapLanes. Not for indices.
+	OpEvenRuns // (a, b) is a's first run, b's first, a's third, b's third, and so on
+	OpOddRuns  // (a, b) is a's second run, b's second, a's fourth, b's fourth, and so on
+
 	// Memory. Indices count elements of Buffer. A load widens to
 	// ElemOf(Buffer.DType); a store narrows, wrapping integers and rounding
 	// floats. Only the first count lanes touch memory, where count is between
@@ -164,6 +168,8 @@ var ops = [numOps]opInfo{
 	OpHalfToFloat:    {"half_to_float", 1, pure},
 	OpFloatToHalf:    {"float_to_half", 1, pure},
 	OpSwapLanes:      {"swap_lanes", 1, pure},
+	OpEvenRuns:       {"even_runs", 2, pure},
+	OpOddRuns:        {"odd_runs", 2, pure},
 	OpLoad:           {"load", 2, 0},
 	OpLoadStrided:    {"load_strided", 3, 0},
 	OpLoadSplat:      {"load_splat", 1, 0},

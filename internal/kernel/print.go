@@ -65,7 +65,7 @@ func (p *printer) instr(in *Instr, indent string) {
 	}
 	p.printf("%s", in.Op)
 	switch in.Op {
-	case OpSize, OpSwapLanes, OpFor, OpFail:
+	case OpSize, OpSwapLanes, OpEvenRuns, OpOddRuns, OpFor, OpFail:
 		p.printf("<%d>", in.Imm)
 	case OpLoad, OpLoadStrided, OpLoadSplat, OpGather, OpStore, OpPrefetch:
 		p.printf("<%s>", in.Buffer)

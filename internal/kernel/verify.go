@@ -101,7 +101,7 @@ func (v *verifier) immediates(in *Instr) error {
 	switch in.Op {
 	case OpSize:
 		return checkRange("size argument", in.Imm, 0, v.k.Sizes-1)
-	case OpSwapLanes:
+	case OpSwapLanes, OpEvenRuns, OpOddRuns:
 		if bits.OnesCount64(uint64(in.Imm)) != 1 {
 			return fmt.Errorf("distance %d is no power of two", in.Imm)
 		}

@@ -83,7 +83,7 @@ func takes(op Op, e Elem) bool {
 		return e != Mask
 	case OpRem:
 		return e == Index || e.IsInteger()
-	case OpAnd, OpOr, OpXor, OpNot, OpSwapLanes:
+	case OpAnd, OpOr, OpXor, OpNot, OpSwapLanes, OpEvenRuns, OpOddRuns:
 		return e != Index
 	case OpNeg, OpAbs:
 		return e.isNumber()

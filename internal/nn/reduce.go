@@ -76,13 +76,20 @@ func (b Builder) withReduced(op graph.Op, x, reduced *graph.Value, axes []int) *
 // chooses. NaN wins. Of equal elements it takes the first, or else the last.
 func (b Builder) ArgExtreme(op graph.Op, x *graph.Value, axis int, last bool) *graph.Value {
 	index := b.Iota(graph.Type{DType: tensor.I64, Shape: x.Shape}, axis)
+	if _, most := x.Shape[axis].Bounds(); most <= math.MaxInt32 { // narrow lanes are more
+		index = b.Iota(graph.Type{DType: tensor.I32, Shape: x.Shape}, axis)
+	}
 	rows := graph.Pick(x.Shape, graph.OtherAxes(x.Rank(), []int{axis})).Count()
 	b.Require(x.Shape[axis].Sub(dim.Min(rows, dim.Const(1))), "axis ", axis, " of ", x.Shape, " has no element to choose")
 	tie := graph.OpMin
 	if last {
 		tie = graph.OpMax
 	}
-	return b.extremeAt(op, tie, x, index, []int{axis})
+	// Two plain reductions are quicker than one of pairs, each of whose steps waits long for the last.
+	axes := []int{axis}
+	wins := b.Apply(graph.OpOr, b.withReduced(graph.OpEq, x, b.ReduceWith(op, x, axes), axes), b.IsNaN(x))
+	loses := b.Broadcast(b.Identity(tie, index.DType), x.Shape, nil)
+	return b.Convert(b.ReduceWith(tie, b.Apply(graph.OpSelect, wins, index, loses), axes), tensor.I64)
 }
 
 // extremeAt returns the index that goes with the extreme of x. The op tie chooses between equals.

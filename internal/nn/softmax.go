@@ -27,8 +27,9 @@ func (b Builder) SoftmaxInSteps(x *graph.Value, axes []int) *graph.Value {
 // LogSoftmax returns the logarithm of Softmax.
 func (b Builder) LogSoftmax(x *graph.Value, axes []int) *graph.Value {
 	return b.inFloat(x, func(x *graph.Value) *graph.Value {
-		shifted := b.lessMax(x, axes)
-		return b.withReduced(graph.OpSub, shifted, b.logSumExpOfShifted(shifted, axes), axes)
+		// Adding the negated maximum gives the same differences anew, which is quicker than storing them.
+		shifted := b.withReduced(graph.OpAdd, x, b.Apply(graph.OpNeg, b.Fold(graph.OpMax, x, axes)), axes)
+		return b.withReduced(graph.OpSub, shifted, b.logSumExpOfShifted(b.lessMax(x, axes), axes), axes)
 	})
 }
 
@@ -36,8 +37,13 @@ func (b Builder) LogSoftmax(x *graph.Value, axes []int) *graph.Value {
 func (b Builder) logSumExpOfShifted(shifted *graph.Value, axes []int) *graph.Value {
 	// A maximum's term is 1. It stays out of the sum, or a log near 0 would be rounded away.
 	isMax := b.Apply(graph.OpEq, shifted, b.Like(shifted, 0))
-	below := b.Sum(b.Apply(graph.OpSelect, isMax, b.Like(shifted, 0), b.Apply(graph.OpExp, shifted)), axes)
-	ties := b.WithNumber(graph.OpSub, b.Sum(b.Convert(isMax, shifted.DType), axes), 1)
+	sums := []*graph.Value{b.Apply(graph.OpSelect, isMax, b.Like(shifted, 0), b.Apply(graph.OpExp, shifted)), b.Convert(isMax, shifted.DType)}
+	if len(axes) > 0 {
+		body, p := b.scalarBody(shifted, shifted, shifted, shifted)
+		zero := b.Identity(graph.OpAdd, shifted.DType)
+		sums = b.Reduce(sums, []*graph.Value{zero, zero}, axes, body.Finish(body.Apply(graph.OpAdd, p[0], p[2]), body.Apply(graph.OpAdd, p[1], p[3])))
+	}
+	below, ties := sums[0], b.WithNumber(graph.OpSub, sums[1], 1)
 	return b.Apply(graph.OpLog1p, b.Apply(graph.OpAdd, below, ties))
 }
 

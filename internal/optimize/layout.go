@@ -17,10 +17,13 @@ func Layout(f *graph.Func, machine target.Machine, precision Precision) error {
 		machine: machine, precision: precision, room: roomForFilters(f), growing: f.Growing, apart: map[*graph.Value]*graph.Value{},
 		constant: map[*graph.Value]bool{}, sources: sources{}, gathered: map[*graph.Value]bool{}, tied: tiedTables(f), multiplied: dotOperands(f),
 	}
+	uses := f.Uses()
+	l.uses = map[*graph.Value]int{}
 	return f.Rewrite(func(b *graph.Builder, n *graph.Node, args []*graph.Value) []*graph.Value {
 		l.Builder = b
 		results := l.rewrite(n, args)
-		for _, v := range results {
+		for i, v := range results {
+			l.uses[v.Base()] = max(l.uses[v.Base()], uses[n.Results[i]])
 			l.isConstant(v) // now, so that the search never goes deep
 		}
 		return results
@@ -34,6 +37,7 @@ type layout struct {
 	room       int64 // bytes left for transformed filters
 	growing    []int // see graph.Func; a parameter's ID is its number
 	constant   map[*graph.Value]bool
+	uses       map[*graph.Value]int // of the value that each replaces
 	sources    sources
 	tied       map[*graph.Value]*graph.Node  // in the function as it was
 	gathered   map[*graph.Value]bool         // the tied tables, in the new function

@@ -1,6 +1,7 @@
 package optimize
 
 import (
+	"math"
 	"slices"
 
 	"github.com/eyrie-ml/eyrie/internal/dim"
@@ -89,11 +90,11 @@ func (l *layout) reduceInChunks(inputs, identities []*graph.Value, axes []int, b
 	for i := range shifted {
 		shifted[i]++
 	}
-	partial := l.Reduce(each(inputs, func(x *graph.Value) *graph.Value {
+	partial := l.Reduce(l.partsOf(inputs, func(x *graph.Value) *graph.Value {
 		return l.Window(x, axis, chunks, dim.Const(step), int(step), 1)
 	}), identities, shifted, body)
 	if rest := shape[axis].Sub(chunks.Times(step)); !rest.Is(0) {
-		tail := l.Reduce(each(inputs, func(x *graph.Value) *graph.Value {
+		tail := l.Reduce(l.partsOf(inputs, func(x *graph.Value) *graph.Value {
 			return l.SliceAxis(x, axis, chunks.Times(step), rest)
 		}), identities, inner, body)
 		for i, v := range tail {
@@ -104,6 +105,43 @@ func (l *layout) reduceInChunks(inputs, identities []*graph.Value, axes []int, b
 		return l.reduceInChunks(partial, identities, axes[:at+1], body)
 	}
 	return l.Reduce(partial, identities, axes[:at+1], body)
+}
+
+// partsOf takes a view of each input, under the elementwise work that nothing else needs.
+// With a reader for each part, that work would otherwise be stored.
+func (l *layout) partsOf(inputs []*graph.Value, view func(*graph.Value) *graph.Value) []*graph.Value {
+	reads := map[*graph.Value]int{}
+	var read func(v *graph.Value)
+	own := func(v *graph.Value) bool {
+		return v.Node != nil && v.Node.Op.IsElementwise() && !l.isConstant(v) && reads[v] >= l.uses[v]
+	}
+	read = func(v *graph.Value) {
+		const maxValues = 32
+		was := reads[v] > 0 && own(v)
+		if reads[v]++; own(v) && !was {
+			if len(reads) > maxValues {
+				reads[v] = math.MinInt
+				return
+			}
+			for _, arg := range v.Node.Args {
+				read(arg)
+			}
+		}
+	}
+	for _, v := range inputs {
+		read(v)
+	}
+	parts := map[*graph.Value]*graph.Value{}
+	var part func(v *graph.Value) *graph.Value
+	part = func(v *graph.Value) *graph.Value {
+		if parts[v] == nil && own(v) {
+			parts[v] = l.Copy(v.Node, each(v.Node.Args, part))[0]
+		} else if parts[v] == nil {
+			parts[v] = view(v)
+		}
+		return parts[v]
+	}
+	return each(inputs, part)
 }
 
 func accumulators(shape dim.Shape, axes []int) int64 {

@@ -10,6 +10,7 @@ import (
 	"testing"
 
 	"github.com/eyrie-ml/eyrie"
+	"github.com/eyrie-ml/eyrie/internal/dim"
 	"github.com/eyrie-ml/eyrie/internal/fuse"
 	"github.com/eyrie-ml/eyrie/internal/graph"
 	"github.com/eyrie-ml/eyrie/internal/graph/graphtest"
@@ -39,8 +40,8 @@ var (
 	biased  = func(m model) values {
 		return values{m.node("bias").Apply(graph.OpAdd, m.input(f32, 7), m.weights(f32, 7))}
 	}
-	transposed = func(m model) values {
-		return values{m.node("neg").Apply(graph.OpNeg, m.Transpose(m.input(f32, 4, 3), []int{1, 0}))}
+	strided = func(m model) values {
+		return values{m.node("neg").Apply(graph.OpNeg, m.SliceAxis(m.input(f32, 4, 3), 1, dim.Const(0), dim.Const(1)))}
 	}
 	normalized = func(m model) values {
 		x := m.node("exp").Apply(graph.OpExp, m.input(f32, 2, 7))
@@ -115,7 +116,7 @@ func TestSanitizersCatchFaults(t *testing.T) {
 		{"late load in an unrolled sum", "address", multiplied(64), shifted(fuse.Input, 1),
 			`\["dot"\] reads element 200 of input "x0", whose length is 200`},
 		{"late gather", "address", gathered, shifted(fuse.Temporary, 1), `\["pick"\] reads element 7 of temporary f32\[n\]`},
-		{"long stride", "address", transposed, wrongStride, `reads element 12 of input "x0", whose length is 12`},
+		{"long stride", "address", strided, wrongStride, `reads element 12 of input "x0", whose length is 12`},
 
 		{"short store", "memory", negated, wrongTail(kernel.OpStore, fuse.Output, -1), `\["neg"\] leaves element 6 of output "y0" unwritten`},
 		{"short store to scratch", "memory", normalized, wrongTail(kernel.OpStore, fuse.Private, -1),

@@ -16,10 +16,7 @@ var (
 	loads        = [...]x86.Op{1: x86.VPBROADCASTB, 2: x86.VPBROADCASTW, 4: x86.VMOVSS, 8: x86.VMOVSD, xmm: x86.VMOVUPS, ymm: x86.VMOVUPS, zmm: x86.VMOVUPS}
 	stores       = [...]x86.Op{4: x86.VMOVSSStore, 8: x86.VMOVSDStore, xmm: x86.VMOVUPSStore, ymm: x86.VMOVUPSStore, zmm: x86.VMOVUPSStore}
 	maskedLoads  = [...][9]x86.Op{AVX2: {4: x86.VMASKMOVPS, 8: x86.VMASKMOVPD}, AVX512: {1: x86.VMOVDQU8, 2: x86.VMOVDQU16, 4: x86.VMOVUPS, 8: x86.VMOVUPD}}
-	maskedStores = [...][9]x86.Op{
-		AVX2:   {4: x86.VMASKMOVPSStore, 8: x86.VMASKMOVPDStore},
-		AVX512: {1: x86.VMOVDQU8Store, 2: x86.VMOVDQU16Store, 4: x86.VMOVUPSStore, 8: x86.VMOVUPDStore},
-	}
+	maskedStores = [...]x86.Op{1: x86.VMOVDQU8Store, 2: x86.VMOVDQU16Store, 4: x86.VMOVUPSStore, 8: x86.VMOVUPDStore}
 )
 
 // access adds the register that holds the packed elements.
@@ -109,23 +106,24 @@ func (s *selector) Store(in *kernel.Instr) {
 	case a.Known != 0 && s.level == AVX2, native.IsPowerOfTwo(int64(a.Known)) && stores[a.Known*a.Elem] != 0:
 		s.storeBytes(packed, a.Known*a.Elem, a.Address)
 	case s.level == AVX512:
-		s.Effect(native.Inst(maskedStores[AVX512][a.Elem], a.packed.Bytes, native.Memory, packed, 0, s.firstLanes(t, a.Count)).At(a.Address))
+		s.Effect(native.Inst(maskedStores[a.Elem], a.packed.Bytes, native.Memory, packed, 0, s.firstLanes(t, a.Count)).At(a.Address))
 	default: // masked stores are slow on AMD's processors
 		s.Either(native.Test{Cond: native.Equal, X: a.Count, Y: s.Int(int64(t.Lanes))},
 			func() { s.storeBytes(packed, t.Lanes*a.Elem, a.Address) },
-			func() { s.storePartAVX2(packed, a) })
+			func() { s.storeSome(packed, a, 1, t.Lanes-1) })
 	}
 }
 
-func (s *selector) storePartAVX2(packed native.Reg, a access) {
-	if masked := maskedStores[AVX2][a.Elem]; masked != 0 {
-		s.Effect(native.Inst(masked, a.packed.Bytes, native.Memory, s.firstLanes(a.Type, a.Count), packed).At(a.Address))
+// storeSome branches to the stores for a count, which is between least and most.
+func (s *selector) storeSome(packed native.Reg, a access, least, most int) {
+	if least == most {
+		s.storeBytes(packed, least*a.Elem, a.Address)
 		return
 	}
-	// The last element is written by every lane past it, and then by its own.
-	for lane := a.Type.Lanes - 2; lane >= 0; lane-- {
-		s.Effect(native.WithImm(native.Inst(extracts[a.Elem], 0, native.Memory, packed), int32(lane)).At(s.LaneAddress(a.Access, s.Int(1), lane)))
-	}
+	middle := (least + most + 1) / 2
+	s.Either(native.Test{Cond: native.Less, X: a.Count, Y: s.Int(int64(middle))},
+		func() { s.storeSome(packed, a, least, middle-1) },
+		func() { s.storeSome(packed, a, middle, most) })
 }
 
 // storeBytes writes the first n bytes of v, in pieces of falling powers of two.

@@ -59,6 +59,8 @@ func (l Level) has(in *kernel.Instr) bool {
 		return conversions[conversion{in.Op, from, to}] != 0
 	case kernel.OpSelect, kernel.OpSwapLanes:
 		return to != kernel.Mask
+	case kernel.OpEvenRuns, kernel.OpOddRuns:
+		return l == AVX2 && to != kernel.Mask
 	case kernel.OpNe, kernel.OpLe, kernel.OpLtU, kernel.OpLeU:
 		return l == AVX512 || from.IsFloat()
 	case kernel.OpEq, kernel.OpLt, kernel.OpNot, kernel.OpNeg, kernel.OpFirstLane, kernel.OpAnyLane,

@@ -90,6 +90,8 @@ func (s *selector) Vector(in *kernel.Instr) native.Reg {
 		return s.blend(in.Args[0], in.Args[1], in.Args[2])
 	case kernel.OpSwapLanes:
 		return s.swapLanes(in.Args[0], int(in.Imm))
+	case kernel.OpEvenRuns, kernel.OpOddRuns:
+		return s.tradeRuns(in)
 	case kernel.OpConvert, kernel.OpConvertU, kernel.OpConvertInRange, kernel.OpHalfToFloat, kernel.OpFloatToHalf:
 		return s.convert(in.Op, in.Args[0], t)
 	}

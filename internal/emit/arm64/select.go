@@ -61,7 +61,8 @@ func has(in *kernel.Instr) bool {
 		return from != kernel.I64
 	case kernel.OpDiv:
 		return from.IsFloat()
-	case kernel.OpRem, kernel.OpDivU, kernel.OpRemU, kernel.OpNe, kernel.OpJoinPair, kernel.OpWidenPair, kernel.OpDotPairs:
+	case kernel.OpRem, kernel.OpDivU, kernel.OpRemU, kernel.OpNe, kernel.OpJoinPair, kernel.OpWidenPair, kernel.OpDotPairs,
+		kernel.OpEvenRuns, kernel.OpOddRuns:
 		return false
 	}
 	return true

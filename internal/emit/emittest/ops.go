@@ -196,7 +196,13 @@ func (m machine) testOpsAcrossLanes() {
 	r := rand.New(rand.NewPCG(3, 4))
 	for _, dtype := range slices.Concat(numberTypes, boolType) {
 		inputs := []kerneltest.Column{kerneltest.Random(r, dtype, 16*m.lanes())}
+		two := []kerneltest.Column{inputs[0], kerneltest.Random(r, dtype, 16*m.lanes())}
 		for distance := 1; distance < m.lanes(); distance *= 2 {
+			for _, op := range []kernel.Op{kernel.OpEvenRuns, kernel.OpOddRuns} {
+				m.checkLanewise(two, dtype, func(b builder, args []value) value {
+					return b.Emit(op, args[0].Type, int64(min(distance, args[0].Type.Lanes/2)), args...)
+				})
+			}
 			m.checkLanewise(inputs, dtype, func(b builder, args []value) value {
 				return b.Emit(kernel.OpSwapLanes, args[0].Type, int64(min(distance, args[0].Type.Lanes/2)), args[0])
 			})

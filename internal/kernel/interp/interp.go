@@ -149,6 +149,10 @@ func (m *machine) lane(in *kernel.Instr, args *[3][]int64, lane int) int64 {
 		return slices.Max(args[0])
 	case kernel.OpSwapLanes:
 		return args[0][lane^int(in.Imm)]
+	case kernel.OpEvenRuns:
+		return args[lane/int(in.Imm)%2][lane&^int(in.Imm)]
+	case kernel.OpOddRuns:
+		return args[lane/int(in.Imm)%2][lane|int(in.Imm)]
 	}
 	var x [3]int64
 	for i := range in.Args {

@@ -1,6 +1,7 @@
 package cpu
 
 import (
+	"maps"
 	"slices"
 
 	"github.com/eyrie-ml/eyrie/internal/dim"
@@ -17,9 +18,10 @@ type point struct {
 	// along is the variable that rises by 1 from lane to lane, without passing
 	// a multiple of lanes. If it is the zero Expr, all lanes are alike.
 	along   dim.Expr
-	count   *kernel.Value   // how many lanes are in use
-	results []*kernel.Value // of the root
-	found   []laneIndex     // the enclosing lookups' variables that differ from lane to lane
+	count   *kernel.Value                // how many lanes are in use
+	results []*kernel.Value              // of the root
+	found   []laneIndex                  // the enclosing lookups' variables that differ from lane to lane
+	given   map[*fuse.Expr]*kernel.Value // what has been computed in another way
 }
 
 func (w *writer) uniform(vars *scope, lanes int) point {
@@ -69,7 +71,9 @@ type evaluation struct {
 }
 
 func (w *writer) at(p point) *evaluation {
-	return &evaluation{writer: w, point: p, known: map[*fuse.Expr]*kernel.Value{}}
+	v := &evaluation{writer: w, point: p, known: map[*fuse.Expr]*kernel.Value{}}
+	maps.Copy(v.known, p.given)
+	return v
 }
 
 func (v *evaluation) values(exprs []*fuse.Expr) []*kernel.Value {
@@ -117,6 +121,9 @@ func (v *evaluation) compute(e *fuse.Expr) *kernel.Value {
 		}
 		return v.gather(e)
 	case fuse.Lookup:
+		if v.vars.find(e.Index.Name()) != nil {
+			return v.value(e.Args[1])
+		}
 		if !v.differsByLane(e.Args[0]) {
 			return v.lookUp(e, v.commonIndex(e.Args[0]))
 		}
@@ -223,15 +230,19 @@ func overwrites(s *fuse.Stage) bool {
 }
 
 // overlap returns at how many points a stage's values should be computed side by side.
-func (w *writer) overlap(s *fuse.Stage) int {
-	const registersEach, most, maxWeight = 4, 4, 64
-	if chases(s.Values()) {
+func (w *writer) overlap(s *fuse.Stage) int { return w.overlapOf(s.Values()) }
+
+func (w *writer) overlapOf(exprs []*fuse.Expr) int {
+	const most, fewValues, maxWeight = 4, 64, 200
+	switch weight := fuse.Weight(exprs); {
+	case chases(exprs):
 		return chasesAtOnce
-	}
-	if weight := fuse.Weight(s.Values()); weight <= maxLightWeight || weight > maxWeight {
+	case weight <= maxLightWeight || weight > maxWeight:
 		return 1
+	case weight <= fewValues:
+		return min(max(w.machine.VectorRegisters/4, 1), most)
 	}
-	return min(max(w.machine.VectorRegisters/registersEach, 1), most)
+	return max(w.machine.VectorRegisters/8, 1)
 }
 
 func (w *writer) write(to fuse.Access, p point, x *kernel.Value) {

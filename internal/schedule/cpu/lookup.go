@@ -55,6 +55,12 @@ func (w *writer) widenIndex(index *kernel.Value, t tensor.DType) *kernel.Value {
 
 // lookUp computes a lookup at an index that all lanes share.
 func (v *evaluation) lookUp(e *fuse.Expr, given *kernel.Value) *kernel.Value {
+	v.bind(e, given)
+	return v.value(e.Args[1])
+}
+
+// bind checks such an index, and gives it to the lookup's variable.
+func (v *evaluation) bind(e *fuse.Expr, given *kernel.Value) {
 	index := given
 	if !e.InRange {
 		size, zero := v.size(e.Index.Extent()), v.Int(0)
@@ -62,7 +68,21 @@ func (v *evaluation) lookUp(e *fuse.Expr, given *kernel.Value) *kernel.Value {
 		v.When(v.Add(v.Do(kernel.OpLt, index, zero), v.Do(kernel.OpLe, size, index)), func() { v.failAt(e, given) })
 	}
 	v.vars = v.vars.with(e.Index, index)
-	return v.value(e.Args[1])
+}
+
+// lookUpAhead binds the lookups whose index stays the same along a variable, so that its loop need not.
+func (w *writer) lookUpAhead(p point, exprs []*fuse.Expr, along dim.Expr) point {
+	v, moving := w.at(p), point{along: along}
+	fuse.Walk(exprs, func(e *fuse.Expr) {
+		switch {
+		case e.Kind != fuse.Lookup:
+		case moving.differsByLane(e.Args[0]):
+			moving.found = append(moving.found, laneIndex{variable: e.Index})
+		default:
+			v.bind(e, v.commonIndex(e.Args[0]))
+		}
+	})
+	return v.point
 }
 
 func (w *writer) failAt(lookup *fuse.Expr, index *kernel.Value) {

@@ -85,18 +85,23 @@ func (w *writer) vectorLoop(points []point, v dim.Expr, s span, jam int, carried
 // rowLoop runs over a span of rows, which outer and then inner count through.
 // Either may be the zero Expr, for no variable.
 func (w *writer) rowLoop(p point, outer, inner dim.Expr, rows span, jam int, inside body) {
-	switch points := []point{p}; {
-	case inner.Is(0):
-		inside(points, nil)
-	case outer.Is(0):
-		w.slide(p, inner, rows, jam, inside)
-	default:
-		length := w.size(inner.Extent())
-		last := w.Do(kernel.OpDiv, w.Sub(rows.to, w.Int(1)), length)
-		w.Loop(w.Do(kernel.OpDiv, rows.from, length), w.Add(last, w.Int(1)), 1, func(run *kernel.Value) {
-			start := w.Mul(run, length)
-			part := span{w.Do(kernel.OpMax, w.Sub(rows.from, start), w.Int(0)), w.Do(kernel.OpMin, w.Sub(rows.to, start), length)}
-			w.slide(p.with(outer, run), inner, part, jam, inside)
-		})
+	if inner.Is(0) {
+		inside([]point{p}, nil)
+		return
 	}
+	w.rowRuns(p, outer, inner, rows, func(p point, part span) { w.slide(p, inner, part, jam, inside) })
+}
+
+// rowRuns cuts a span of rows where outer steps, and gives inside each span of inner.
+func (w *writer) rowRuns(p point, outer, inner dim.Expr, rows span, inside func(point, span)) {
+	if outer.Is(0) {
+		inside(p, rows)
+		return
+	}
+	length := w.size(inner.Extent())
+	last := w.Do(kernel.OpDiv, w.Sub(rows.to, w.Int(1)), length)
+	w.Loop(w.Do(kernel.OpDiv, rows.from, length), w.Add(last, w.Int(1)), 1, func(run *kernel.Value) {
+		start := w.Mul(run, length)
+		inside(p.with(outer, run), span{w.Do(kernel.OpMax, w.Sub(rows.from, start), w.Int(0)), w.Do(kernel.OpMin, w.Sub(rows.to, start), length)})
+	})
 }

@@ -5,6 +5,7 @@ import (
 
 	"github.com/eyrie-ml/eyrie/internal/dim"
 	"github.com/eyrie-ml/eyrie/internal/fuse"
+	"github.com/eyrie-ml/eyrie/internal/kernel"
 )
 
 // nest is the loops of an elementwise stage or a reduction.
@@ -43,13 +44,12 @@ func (w *writer) planNest(s *fuse.Stage, rows, inner []dim.Expr) *nest {
 		return n
 	}
 	last := inner[len(inner)-1]
-	n.vectorised = true
-	for _, store := range n.Stores {
-		stride, ok := store.To.Offset.Stride(last)
-		n.vectorised = n.vectorised && ok && stride.Is(1)
-	}
+	n.vectorised = storesAlong(n.Stage, last)
 	if n.vectorised && len(n.sum) == 0 {
 		n.vectorJam = w.overlap(s)
+		if s.Root == nil && n.copies() && !w.machine.Interpreted {
+			n.vectorJam = copyUnroll
+		}
 	} else if n.vectorised {
 		if n.vectorised = n.stepCost(last) <= n.stepCost(n.sum[len(n.sum)-1])+n.foldCost(); n.vectorised {
 			n.lanes = w.lanesFor(n.Exprs(), last)
@@ -57,6 +57,28 @@ func (w *writer) planNest(s *fuse.Stage, rows, inner []dim.Expr) *nest {
 		}
 	}
 	return n
+}
+
+// storesAlong reports whether all of a stage's stores are contiguous along a variable.
+func storesAlong(s *fuse.Stage, v dim.Expr) bool {
+	return !slices.ContainsFunc(s.Stores, func(store fuse.Store) bool { return !isContiguous(store.To, v) })
+}
+
+func isContiguous(a fuse.Access, v dim.Expr) bool {
+	stride, even := a.Offset.Stride(v)
+	return even && stride.Is(1)
+}
+
+// copyUnroll keeps the counting of a loop from slowing one that only moves whole vectors.
+const copyUnroll = 4
+
+// copies reports whether the stage does nothing else.
+func (n *nest) copies() bool {
+	e, p := n.Stores[0].Value, point{along: n.inner[len(n.inner)-1]}
+	for e.Kind == fuse.Lookup && !p.differsByLane(e.Args[0]) {
+		e = e.Args[1]
+	}
+	return len(n.Stores) == 1 && e.Kind == fuse.Load && isContiguous(e.From, p.along)
 }
 
 // readsAcross reports whether the stage transposes: a load is contiguous from row to row, and not along the lanes.
@@ -124,6 +146,32 @@ func (w *writer) innermost(n *nest) body {
 	}
 }
 
+// finishesTogether reports whether a stage with no lanes along its results can still finish a vector of them at once.
+func (w *writer) finishesTogether(n *nest, v dim.Expr) bool {
+	const fewResults = 2
+	if v.Is(0) || w.machine.Interpreted || v.Extent().AtMost(dim.Const(fewResults)) || n.Root != nil && len(n.sum) == 0 {
+		return false
+	}
+	even := storesAlong(n.Stage, v)
+	fuse.Walk(n.Values(), func(e *fuse.Expr) {
+		_, evenOffset := e.From.Offset.Stride(v)
+		_, evenIndex := e.Index.Stride(v)
+		even = even && evenOffset && evenIndex && e.Kind != fuse.Lookup
+	})
+	return even
+}
+
+// finishTogether does so over a span, which may start anywhere.
+func (w *writer) finishTogether(n *nest, p point, v dim.Expr, s span) {
+	w.Loop(s.from, s.to, int64(n.lanes), func(first *kernel.Value) {
+		at := p.across(v, first, w.Do(kernel.OpMin, w.Sub(s.to, first), w.Int(int64(n.lanes))))
+		if n.Root != nil {
+			at.results = w.reduceEach(n, at)
+		}
+		w.store(n.Stage, []point{at})
+	})
+}
+
 // nest writes the loops for a block. The block's columns cut the last axis only if asked.
 func (w *writer) nest(n *nest, b block, cutColumns bool) {
 	finish := w.innermost(n)
@@ -132,14 +180,24 @@ func (w *writer) nest(n *nest, b block, cutColumns bool) {
 		columns := b.column
 		if !cutColumns {
 			columns = w.whole(n.inner[last].Extent())
+		} else if n.Root == nil { // a block is never empty, so no index is checked that nothing uses
+			points = []point{w.lookUpAhead(points[0], n.Values(), n.inner[last])}
 		}
 		if n.vectorised {
 			return w.vectorLoop(points, n.inner[last], columns, n.vectorJam, nil, finish)
+		}
+		if n.Root != nil && len(points) == 1 && w.finishesTogether(n, n.inner[last]) {
+			w.finishTogether(n, points[0], n.inner[last], columns)
+			return nil
 		}
 		return w.loop(points, n.inner[last], columns, 1, nil, finish)
 	}
 	switch start := w.uniform(nil, n.lanes); last {
 	case -1:
+		if w.finishesTogether(n, n.innerRow) {
+			w.rowRuns(start, n.outerRows, n.innerRow, b.acrossBatches, func(p point, rows span) { w.finishTogether(n, p, n.innerRow, rows) })
+			return
+		}
 		w.rowLoop(start, n.outerRows, n.innerRow, b.acrossBatches, 1, finish)
 	case 0:
 		w.rowLoop(start, n.outerRows, n.innerRow, b.acrossBatches, n.rowJam, columnLoop)

@@ -3,6 +3,7 @@ package cpu
 import (
 	"slices"
 
+	"github.com/eyrie-ml/eyrie/internal/dim"
 	"github.com/eyrie-ml/eyrie/internal/fuse"
 	"github.com/eyrie-ml/eyrie/internal/graph"
 	"github.com/eyrie-ml/eyrie/internal/kernel"
@@ -44,12 +45,58 @@ func (r reduction) tuple(tuples carry, i int) carry { return tuples[i*r.width : 
 
 // acrossLanes runs the lanes along the terms, and then combines them.
 func (r reduction) acrossLanes(p point, identity carry) carry {
-	last := r.sum[len(r.sum)-1]
-	jam := int(min(max(last.Extent().Guess()/int64(2*r.lanes), 1), int64(max(4/r.width, 1))))
-	together := 1
-	if chases(r.Root.Args) {
-		together = chasesAtOnce
+	totals := r.inLanes(p, identity)
+	for distance := r.lanes / 2; distance > 0; distance /= 2 {
+		swapped := make(carry, r.width)
+		for i, x := range totals {
+			swapped[i] = r.Emit(kernel.OpSwapLanes, x.Type, int64(distance), x)
+		}
+		totals = r.combine(totals, swapped)
 	}
+	return totals
+}
+
+// reduceEach gives each lane of a point the root's results. It runs the lanes along the terms for one
+// after another, and then combines the lanes of all at once, which costs little more than for one.
+func (w *writer) reduceEach(n *nest, p point) carry {
+	r, lanes := reduction{w, n, len(n.Root.Node.Results)}, w.Int(int64(n.lanes))
+	identity := w.at(w.uniform(p.vars, n.lanes)).values(n.Root.Args[r.width:])
+	var spools []kernel.Buffer
+	for _, v := range n.Root.Node.Results {
+		spools = append(spools, w.launch.Reserve(v.DType, dim.Const(n.lanes*n.lanes), nil, w.machine.CacheLine))
+	}
+	w.Loop(w.Int(0), p.count, 1, func(lane *kernel.Value) {
+		vars := p.vars.with(p.along, w.Add(p.vars.find(p.along.Name()), lane))
+		for i, x := range r.inLanes(w.uniform(vars, n.lanes), identity) {
+			w.Store(spools[i], w.Mul(lane, lanes), lanes, x)
+		}
+	})
+	// merged holds the results whose lanes are first plus a multiple of distance.
+	var merged func(first, distance int) carry
+	merged = func(first, distance int) carry {
+		evens, odds := make(carry, r.width), make(carry, r.width)
+		if distance == n.lanes {
+			lane := w.Do(kernel.OpMin, w.Int(int64(first)), w.Sub(p.count, w.Int(1)))
+			for i, spool := range spools {
+				evens[i] = w.Load(spool, n.lanes, w.Mul(lane, lanes), lanes)
+			}
+			return evens
+		}
+		x, y := merged(first, 2*distance), merged(first+distance, 2*distance)
+		for i := range x {
+			evens[i] = w.Emit(kernel.OpEvenRuns, x[i].Type, int64(distance), x[i], y[i])
+			odds[i] = w.Emit(kernel.OpOddRuns, x[i].Type, int64(distance), x[i], y[i])
+		}
+		return r.combine(evens, odds)
+	}
+	return merged(0, 1)
+}
+
+// inLanes runs the lanes along the terms, and leaves each with a part of the results.
+func (r reduction) inLanes(p point, identity carry) carry {
+	last := r.sum[len(r.sum)-1]
+	jam := int(min(max(last.Extent().Guess()/int64(2*r.lanes), 1), int64(min(max(6/r.width, 1), 4))))
+	together := r.overlapOf(r.Root.Args)
 	totals := r.loops([]point{p}, r.sum, 1, slices.Repeat(identity, jam), func(outer []point, totals carry) carry {
 		return r.vectorLoop(outer, last, r.whole(last.Extent()), jam, totals, func(terms []point, totals carry) carry {
 			totals = slices.Clone(totals)
@@ -66,13 +113,6 @@ func (r reduction) acrossLanes(p point, identity carry) carry {
 	})
 	for len(totals) > r.width {
 		totals = slices.Concat(totals[2*r.width:], r.combine(r.tuple(totals, 0), r.tuple(totals, 1)))
-	}
-	for distance := r.lanes / 2; distance > 0; distance /= 2 {
-		swapped := make(carry, r.width)
-		for i, x := range totals {
-			swapped[i] = r.Emit(kernel.OpSwapLanes, x.Type, int64(distance), x)
-		}
-		totals = r.combine(totals, swapped)
 	}
 	return totals
 }

@@ -131,6 +131,9 @@ func (w *writer) loneStage(s *fuse.Stage) {
 		return
 	}
 	s, axes := s.Merge(s.Axes)
+	if w.transpose(s, axes) {
+		return
+	}
 	split := max(len(axes)-1, 0)
 	n := w.planNest(s, axes[:split], axes[split:])
 	g.rows, g.columns = dim.Extents(axes[:split]).Count(), dim.Extents(axes[split:]).Count()

@@ -1,0 +1,146 @@
+package cpu
+
+import (
+	"slices"
+
+	"github.com/eyrie-ml/eyrie/internal/dim"
+	"github.com/eyrie-ml/eyrie/internal/fuse"
+	"github.com/eyrie-ml/eyrie/internal/kernel"
+)
+
+const (
+	maxSquareWeight = 32  // a square holds a copy of its stage for each row
+	squareColumns   = 128 // each is a cache line of its own, which the next rows should still find
+	maxNarrowSquare = 4   // columns
+)
+
+// squares computes expressions whose loads are contiguous from row to row, and not along the
+// lanes. It reads a vector of rows for each lane, and transposes those in registers.
+type squares struct {
+	*writer
+	row, column dim.Expr
+	lanes       int
+	loads       []*fuse.Expr
+}
+
+// planSquares returns nil if no load suits them.
+func (w *writer) planSquares(exprs []*fuse.Expr, row, column dim.Expr) *squares {
+	q := &squares{writer: w, row: row, column: column, lanes: w.lanesFor(exprs)}
+	looksUp := false
+	fuse.Walk(exprs, func(e *fuse.Expr) {
+		looksUp = looksUp || e.Kind == fuse.Lookup
+		if isContiguous(e.From, row) && e.From.Offset.Uses(column) && !isContiguous(e.From, column) {
+			q.loads = append(q.loads, e)
+		}
+	})
+	if len(q.loads) == 0 || looksUp || w.machine.Interpreted || fuse.Weight(exprs) > maxSquareWeight {
+		return nil
+	}
+	return q
+}
+
+// withCount gives inside the number of elements in the vector that starts at first, as a constant where it can.
+func (q *squares) withCount(v dim.Expr, first *kernel.Value, inside func(count *kernel.Value)) {
+	full, left := q.Int(int64(q.lanes)), q.size(dim.Mod(v.Extent(), dim.Const(q.lanes)))
+	if left == q.Int(0) || v.Extent().Plus(1).AtMost(dim.Const(q.lanes)) {
+		inside(q.Do(kernel.OpSelect, left, left, full))
+		return
+	}
+	q.If(q.Do(kernel.OpLe, q.Add(first, full), q.size(v.Extent())),
+		func() carry { inside(full); return nil },
+		func() carry { inside(left); return nil })
+}
+
+// atMost returns a count if it is known, and otherwise the most that it can be.
+func (q *squares) atMost(count *kernel.Value) int {
+	if n, known := count.Const(); known {
+		return int(n)
+	}
+	return q.lanes
+}
+
+// each runs inside for some rows, from the one at which p stands. The point has the square's columns as its lanes.
+func (q *squares) each(p point, rows *kernel.Value, inside func(point)) {
+	firstRow, firstColumn := p.vars.find(q.row.Name()), p.vars.find(q.column.Name())
+	given := make([]map[*fuse.Expr]*kernel.Value, q.atMost(rows))
+	for r := range given {
+		given[r] = map[*fuse.Expr]*kernel.Value{}
+	}
+	for _, load := range q.loads {
+		columns := make(carry, q.atMost(p.count))
+		for c := range columns {
+			column := q.Add(firstColumn, q.Do(kernel.OpMin, q.Int(int64(c)), q.Sub(p.count, q.Int(1))))
+			columns[c] = q.at(p.with(q.column, column).across(q.row, firstRow, rows)).value(load)
+		}
+		for r, x := range q.Transpose(columns, len(given)) {
+			given[r][load] = x
+		}
+	}
+	var from func(r int)
+	from = func(r int) {
+		at := p.with(q.row, q.Add(firstRow, q.Int(int64(r))))
+		at.given = given[r]
+		if inside(at); r+1 < len(given) {
+			q.When(q.Do(kernel.OpLt, q.Int(int64(r+1)), rows), func() { from(r + 1) })
+		}
+	}
+	from(0)
+}
+
+// transpose shares out a stage by squares, if it is one that they suit.
+func (w *writer) transpose(s *fuse.Stage, axes []dim.Expr) bool {
+	last := len(axes) - 1
+	if s.Root != nil || last < 1 || !storesAlong(s, axes[last]) {
+		return false
+	}
+	for i, row := range slices.Backward(axes[:last]) {
+		if w.planSquares(s.Values(), row, axes[last]) != nil {
+			strip := dim.Var("strip", dim.CeilDiv(row.Extent(), dim.Const(w.lanesFor(s.Values()))))
+			n := withRows(s, slices.Concat(axes[:i], axes[i+1:last], []dim.Expr{strip}))
+			w.planSquares(n.Values(), row, axes[last]).share(n)
+			return true
+		}
+	}
+	return false
+}
+
+// share writes a stage whose rows are strips of squares.
+func (q *squares) share(n *nest) {
+	g := grid{batches: one, rows: n.innerRow.Extent(), columns: q.column.Extent()}
+	if !n.outerRows.Is(0) {
+		g.rows = g.rows.Mul(n.outerRows.Extent())
+	}
+	points := per(q.workIn(shortWorkgroup), n.PointWork())
+	g.columnBlock = evenBlock(g.columns, dim.Max(per(points, q.row.Extent()), dim.Const(squareColumns)), q.lanes)
+	height := dim.Min(q.row.Extent(), dim.Const(q.lanes))
+	g.rowBlock = evenBlock(g.rows, per(points, dim.Min(g.columns, g.columnBlock).Mul(height)), 2)
+	b := q.enter(g)
+	q.rowLoop(q.uniform(nil, q.lanes), n.outerRows, n.innerRow, b.acrossBatches, 1, func(strips []point, _ carry) carry {
+		first := q.Mul(strips[0].vars.find(n.innerRow.Name()), q.Int(int64(q.lanes)))
+		q.withCount(q.row, first, func(rows *kernel.Value) {
+			q.vectorLoop([]point{strips[0].with(q.row, first)}, q.column, b.column, 1, nil, func(at []point, _ carry) carry {
+				q.square(n.Stage, at[0], rows)
+				return nil
+			})
+		})
+		return nil
+	})
+}
+
+// square gives each narrow width its own code, since a dynamic axis may be as short as an image's colours.
+func (q *squares) square(s *fuse.Stage, p point, rows *kernel.Value) {
+	widths := []int{0}
+	_, knownRows := rows.Const()
+	if _, known := p.count.Const(); !known && knownRows && fuse.Weight(s.Values()) <= maxLightWeight {
+		for width := min(maxNarrowSquare, q.lanes-1); width > 0; width-- {
+			widths = slices.Insert(widths, 0, width)
+		}
+	}
+	q.switchOn(p.count, widths, func(width int) {
+		at := p
+		if width > 0 {
+			at.count = q.Int(int64(width))
+		}
+		q.each(at, rows, func(at point) { q.store(s, []point{at}) })
+	})
+}
