@@ -20,6 +20,7 @@ type run struct {
 	commands *commandBuffer
 	table    [][]byte
 	caller   executor
+	streak   streak
 	slack    mem.Slack // of the caller's scratch
 }
 
@@ -74,12 +75,13 @@ func (r *run) start(ctx context.Context, work hal.Work) error {
 }
 
 func (r *run) execute(times []time.Duration) error {
-	if r.commands.long {
+	shared := r.streak.repaysWorkers(r.commands.sharedCost)
+	if r.commands.long || shared {
 		workers.enter()
 		defer workers.leave()
 	}
 	var t *team
-	if r.commands.shared {
+	if shared {
 		t = workers.form(r)
 		defer workers.dismiss(t)
 	}

@@ -2,6 +2,7 @@ package local
 
 import (
 	"testing"
+	"time"
 	"unsafe"
 
 	"github.com/eyrie-ml/eyrie/internal/abi"
@@ -33,6 +34,18 @@ func TestShareIsTakenFromFrontAndStolenFromBack(t *testing.T) {
 	} {
 		if first, end := c.claim(c.arg); first != c.first || end != c.end {
 			t.Errorf("claim %d gave %d to %d, want %d to %d", i, first, end, c.first, c.end)
+		}
+	}
+}
+
+func TestOnlyAStreakOfShortRunsRepaysWorkers(t *testing.T) {
+	var s streak
+	for i, c := range []struct {
+		began time.Duration
+		want  bool
+	}{{0, false}, {streakGap, true}, {2 * streakGap, true}, {4 * streakGap, false}, {6 * streakGap, false}} {
+		if got := s.extend(c.began, costToWake/2); got != c.want {
+			t.Errorf("run %d: got %v, want %v", i, got, c.want)
 		}
 	}
 }

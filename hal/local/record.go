@@ -27,10 +27,10 @@ type commandBuffer struct {
 	steps        []step
 	slotBytes    []int64 // how much of each slot the steps use
 	scratchBytes int64
-	params       int  // the most that a step has
-	long         bool // whether a run counts as occupying a processor
-	shared       bool // whether workers are worth having
-	guarded      bool // whether steps run on copies that end at guard pages
+	params       int           // the most that a step has
+	long         bool          // whether a run counts as occupying a processor
+	sharedCost   time.Duration // of the steps that workers could help with
+	guarded      bool          // whether steps run on copies that end at guard pages
 }
 
 func (c *commandBuffer) Len() int { return len(c.steps) }
@@ -66,7 +66,7 @@ func (b *binding) bytes(table [][]byte) []byte { return b.whole(table)[b.start:b
 
 func (d *device) Record(commands []hal.Command) (hal.CommandBuffer, error) {
 	c := &commandBuffer{steps: make([]step, 0, len(commands)), guarded: d.guarded}
-	var cost, sharedCost time.Duration
+	var cost time.Duration
 	for i, command := range commands {
 		dispatch, err := asDispatch(command)
 		if err == nil {
@@ -77,10 +77,10 @@ func (d *device) Record(commands []hal.Command) (hal.CommandBuffer, error) {
 		}
 		cost += min(dispatch.Cost, costToWake)
 		if c.steps[i].threads > 1 {
-			sharedCost += min(dispatch.Cost, costToWake)
+			c.sharedCost += min(dispatch.Cost, costToWake)
 		}
 	}
-	c.long, c.shared = cost >= costToWake, sharedCost >= costToWake
+	c.long = cost >= costToWake
 	return c, nil
 }
 
