@@ -48,8 +48,8 @@ func start(t testing.TB, model []byte) *eyrie.Session {
 	return open(t, compile(t, model))
 }
 
-func open(t testing.TB, mod *eyrie.Module) *eyrie.Session {
-	sess := must(eyrie.NewSession(mod))
+func open(t testing.TB, mod *eyrie.Module, opts ...eyrie.Option) *eyrie.Session {
+	sess := must(eyrie.NewSession(mod, opts...))
 	t.Cleanup(func() { must(0, sess.Close()) })
 	return sess
 }

@@ -20,7 +20,7 @@ import (
 )
 
 // resNet50 opens the case that bench/run makes, and returns a call on its inputs.
-func resNet50(b *testing.B) func(context.Context) error {
+func resNet50(b *testing.B, opts ...eyrie.Option) func(context.Context) error {
 	cases := os.Getenv("EYRIE_CASES")
 	if cases == "" {
 		cases = filepath.Join(must(os.UserHomeDir()), ".cache", "eyrie-cases")
@@ -33,7 +33,7 @@ func resNet50(b *testing.B) func(context.Context) error {
 	for _, entry := range must(npy.ReadArchive(bytes.NewReader(archive), int64(len(archive)))) {
 		inputs[entry.Name] = entry.Tensor
 	}
-	sess := open(b, must(compiler.CompileFile(b.Context(), filepath.Join(cases, "resnet50", "model.onnx"))))
+	sess := open(b, must(compiler.CompileFile(b.Context(), filepath.Join(cases, "resnet50", "model.onnx"))), opts...)
 	must(sess.Run(b.Context(), inputs))
 	return func(ctx context.Context) error {
 		_, err := sess.Run(ctx, inputs)

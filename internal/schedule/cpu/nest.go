@@ -111,14 +111,17 @@ func (n *nest) stepCost(v dim.Expr) float64 {
 func (n *nest) foldCost() float64 { return 16 / float64(max(n.Terms().Guess(), 1)) }
 
 func (n *nest) chooseJam(registers int) {
-	const window = 256 // the most terms of a filter
+	const window = 256 // more terms than a filter has
 	jam := max(min(registers/2, 8)/len(n.Root.Node.Results), 1)
 	before := n.innerRow
 	if len(n.inner) > 1 {
 		before = n.inner[len(n.inner)-2]
 	}
-	if terms, fixed := n.Terms().Const(); !fixed || terms > window || before.Is(0) {
-		n.vectorJam = max(jam/2, 1)
+	if terms, fixed := n.Terms().Const(); !fixed || terms >= window || before.Is(0) {
+		// The more of each row one pass takes, the fewer passes there are over memory.
+		if n.vectorJam = max(jam/2, 1); dim.Mod(n.inner[len(n.inner)-1].Extent(), dim.Const(jam*n.lanes)).Is(0) {
+			n.vectorJam = jam
+		}
 		return
 	}
 	if n.window = n.findWindow(before); n.window != nil {

@@ -14,7 +14,7 @@ import (
 // faster than one, so a tile here takes a panel from each of some equal parts of the weights.
 // Each workgroup goes on where the one before it stopped, and software prefetches only get in the way.
 const (
-	maxStreams      = 4
+	maxStreams      = 6
 	maxStreamedRows = 4
 	streamedBytes   = 96 << 10 // in a workgroup
 	streamSpeed     = 32       // bytes in a nanosecond, roughly
