@@ -61,7 +61,16 @@ func TestExactWeightsAreStoredNarrow(t *testing.T) {
 				picked := m.Take(table, m.Concat(0, first, m.input(tensor.I64, 2)), 0)
 				return values{m.MatMul(m.input(tensor.F32, c.rows, terms), m.Transpose(table, []int{1, 0})), picked}
 			})
-			check(t, source, exactly, each("n", 1, 4, 15)...)
+			for _, widens := range []bool{false, true} {
+				targets := pipeline.Targets()
+				for i := range targets {
+					targets[i].Machine.WidensFreely = widens && !targets[i].Machine.Interpreted
+				}
+				checker := newChecker(t, source, exactly, targets)
+				for _, at := range each("n", 1, 4, 15) {
+					checker.agree(graphtest.Inputs(source.Funcs[0], at)...)
+				}
+			}
 			stored := 0
 			for _, data := range compile(t, source, target).Module.Constants {
 				stored += len(data)
@@ -70,5 +79,24 @@ func TestExactWeightsAreStoredNarrow(t *testing.T) {
 				t.Errorf("the module stores %d bytes for each weight, want %d", got, c.bytes)
 			}
 		})
+	}
+}
+
+func TestPairedProductsTakeNarrowWeights(t *testing.T) {
+	const terms, columns = 384, 400
+	source := build(t, func(m model) values {
+		data := must(tensor.New(tensor.F32, terms, columns))
+		for i := range data.Len() {
+			data.SetFloat(i, float64(2*m.random.IntN(4)-3))
+		}
+		return values{m.MatMul(m.input(tensor.F32, "n", terms), m.Constant(data))}
+	})
+	targets := pipeline.Targets()
+	for i := range targets {
+		targets[i].Machine.PairsTerms = !targets[i].Machine.Interpreted
+	}
+	checker := newChecker(t, source, exactly, targets)
+	for _, at := range each("n", 1, 3, 14) {
+		checker.agree(graphtest.Inputs(source.Funcs[0], at)...)
 	}
 }

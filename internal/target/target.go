@@ -17,6 +17,8 @@ type Machine struct {
 	LaneTerms int
 	// PairsTerms says that trading a multiplication for two additions pays, since other units do those.
 	PairsTerms bool
+	// WidensFreely says that narrow numbers become f32 in other units than those that multiply.
+	WidensFreely bool
 	// Interpreted says that one instruction runs the whole sum of a product for
 	// one vector, so wider tiles, unrolling and prefetching gain nothing, and
 	// that a multiply and an add cost less apart than fused.

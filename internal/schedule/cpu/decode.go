@@ -20,13 +20,17 @@ const (
 	sumsInFlight  = 4
 )
 
-func decodesWeights(s *fuse.Stage) bool {
+// decodesWeights is false of weights that any tile can widen as it loads them, at no cost.
+func (w *writer) decodesWeights(s *fuse.Stage) bool {
+	if w.machine.WidensFreely && storedWeights(s) != nil && !s.Root.Node.IsPaired() {
+		return false
+	}
 	return s.Root.Args[1].Kind == fuse.Apply && s.Root.Args[1].DType == tensor.F32
 }
 
 // workgroupPanels gives few rows several strips, since each is then little work and little memory.
 func (w *writer) workgroupPanels(s *fuse.Stage, rows dim.Expr) dim.Expr {
-	if decodesWeights(s) && storedWeights(s) == nil {
+	if w.decodesWeights(s) && storedWeights(s) == nil {
 		return w.stripPanels(s).Mul(per(dim.Const(2*fewRows), rows))
 	}
 	return w.stripPanels(s)
@@ -42,7 +46,7 @@ func (p *product) strips(panels span) {
 			strip(span{from, p.Do(kernel.OpMin, p.Add(from, step), panels.to)})
 		})
 	}
-	if !decodesWeights(p.Stage) {
+	if !p.decodesWeights(p.Stage) {
 		each(p.strip)
 		return
 	}
@@ -88,23 +92,17 @@ func (p *product) decodeIntoScratch(panels span) {
 		})
 	})
 
-	plain := p.withWeights(&fuse.Expr{Kind: fuse.Load, DType: tensor.F32, From: place})
-	if stored := storedWeights(p.Stage); stored != nil { // the next strip is fetched by the same variables
-		plain.encoded = p.withWeights(stored)
-	} else {
-		plain.Stage, plain.sum = plain.Merge(p.sum)
+	plain, stage, root := *p, *p.Stage, *p.Root
+	root.Args, stage.Root = slices.Clone(root.Args), &root
+	root.Args[1] = &fuse.Expr{Kind: fuse.Load, DType: tensor.F32, From: place}
+	// Weights that are only converted keep their variables, by which the next strip is fetched.
+	if plain.Stage, plain.encoded = &stage, storedWeights(p.Stage); plain.encoded == nil {
+		plain.Stage, plain.sum = stage.Merge(p.sum)
 	}
 	if p.machine.Interpreted {
 		plain.Stage, plain.sum = plain.Split(plain.sum)
 	}
 	plain.strip(panels)
-}
-
-func (p *product) withWeights(weights *fuse.Expr) *product {
-	other, stage, root := *p, *p.Stage, *p.Root
-	root.Args, stage.Root, other.Stage = slices.Clone(root.Args), &root, &stage
-	root.Args[1] = weights
-	return &other
 }
 
 func (p *product) decodeInRegisters(height int, panels span) {

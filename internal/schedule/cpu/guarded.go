@@ -7,9 +7,9 @@ import (
 )
 
 // isGuarded reports whether a product is computed only for the tiles of rows that want it; see [fuse.Stage.Guard].
-func isGuarded(s *fuse.Stage) bool {
+func (w *writer) isGuarded(s *fuse.Stage) bool {
 	condition, _ := s.Guard()
-	return condition != nil && s.Root.Node.Batch == 0 && !decodesWeights(s)
+	return condition != nil && s.Root.Node.Batch == 0 && !w.decodesWeights(s)
 }
 
 // loneGuardedProduct gives a workgroup whole rows, as an elementwise stage does, since few should want the product.

@@ -1,6 +1,8 @@
 package cpu
 
 import (
+	"cmp"
+
 	"github.com/eyrie-ml/eyrie/internal/dim"
 	"github.com/eyrie-ml/eyrie/internal/fuse"
 	"github.com/eyrie-ml/eyrie/internal/kernel"
@@ -21,7 +23,7 @@ func (p *product) newPrefetcher(panels span, panel, t, tiles *kernel.Value) *pre
 	if !p.prefetches {
 		return nil
 	}
-	operand := p.Root.Args[1].From
+	operand := cmp.Or(p.encoded, storedWeights(p.Stage), p.Root.Args[1]).From
 	f := &prefetcher{product: p, buffer: p.storageOf(operand.Buffer).Buffer, line: p.machine.CacheLine / operand.Buffer.DType.Size()}
 	f.lines = max(p.width()/f.line, 1)
 	if rows, fixed := p.block.rows.Const(); !fixed || rows < int64(sumUnroll*p.rows) {

@@ -1,7 +1,6 @@
 package cpu
 
 import (
-	"cmp"
 	"slices"
 
 	"github.com/eyrie-ml/eyrie/internal/dim"
@@ -55,7 +54,7 @@ func (w *writer) stripPanels(s *fuse.Stage) dim.Expr {
 
 // loneProduct gives each workgroup one strip of a block of rows.
 func (w *writer) loneProduct(s *fuse.Stage) {
-	if isGuarded(s) {
+	if w.isGuarded(s) {
 		w.loneGuardedProduct(s)
 		return
 	}
@@ -70,7 +69,7 @@ func (w *writer) loneProduct(s *fuse.Stage) {
 	b := w.enter(g)
 	p := w.planProduct(s, b, batchAxes)
 	p.prefetches = !w.machine.Interpreted && (s.Root.Args[1].Kind == fuse.Load || storedWeights(s) != nil) && !dim.CeilDiv(g.columns, g.columnBlock).Is(1)
-	if decodesWeights(s) {
+	if w.decodesWeights(s) {
 		p.strips(b.column)
 	} else {
 		p.strip(b.column)
@@ -79,7 +78,7 @@ func (w *writer) loneProduct(s *fuse.Stage) {
 
 // chainedProduct computes whole rows.
 func (w *writer) chainedProduct(s *fuse.Stage, b block, batchAxes int) {
-	if batchAxes == 0 && isGuarded(s) {
+	if batchAxes == 0 && w.isGuarded(s) {
 		w.guardedProduct(s, b)
 		return
 	}
@@ -100,9 +99,9 @@ type product struct {
 	// as a loop of its own over the sums, which wait in spool.
 	spool      *kernel.Buffer
 	light      bool
-	encoded    *product // the same on the stored weights, if the operand is a decoded copy
-	prefetches bool     // the next strip of the packed operand
-	anyHeight  bool     // may a tile have, whatever the block's sizes say
+	encoded    *fuse.Expr // the stored weights, if the operand is a decoded copy
+	prefetches bool       // the next strip of the packed operand
+	anyHeight  bool       // may a tile have, whatever the block's sizes say
 }
 
 func (w *writer) productOf(s *fuse.Stage, b block, batchAxes int) *product {
@@ -147,7 +146,7 @@ func (p *product) strip(panels span) {
 			}
 			p.Loop(panels.from, panels.to, 1, func(panel *kernel.Value) {
 				p.fetchNextRows(rows, panels, panel)
-				sums := p.multiply(rows, panel, cmp.Or(p.encoded, p).newPrefetcher(panels, panel, t, tiles))
+				sums := p.multiply(rows, panel, p.newPrefetcher(panels, panel, t, tiles))
 				p.finishTile(rows, panels, panel, sums)
 			})
 		})

@@ -37,9 +37,9 @@ func (w *writer) streams(s *fuse.Stage, height int) int {
 	registers, sums := w.machine.VectorRegisters, height*w.tileOf(s).vectors
 	fit := min((registers-height-1)/sums, maxStreams) // beside a factor for each row, and a weight
 	switch {
-	case storedWeights(s) == nil && decodesWeights(s) && sums <= registers/2:
+	case storedWeights(s) == nil && w.decodesWeights(s) && sums <= registers/2:
 		return max(sumsInFlight/sums, 1) // the decoding needs the other registers
-	case storedWeights(s) != nil && (fit > 1 || decodesWeights(s)):
+	case storedWeights(s) != nil && (fit > 1 || w.decodesWeights(s)):
 		return fit
 	}
 	return 0
