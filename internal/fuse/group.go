@@ -32,6 +32,7 @@ type demand struct {
 	via *graph.Node // the last node on the way that changes the index, if any
 	// repeated says that computing the value where it is read would do so more than once.
 	repeated bool
+	shared   bool // so would computing it in each of its several readers
 	views    int  // the cost of the views on the way
 	isIndex  bool // it is on the way to a gather's index, which cannot hold a root
 }
@@ -107,7 +108,8 @@ func (g *grouping) noteSource(n *graph.Node) {
 // want records one more reader of v.
 func (g *grouping) want(v *graph.Value, d demand) {
 	if earlier, ok := g.demands[v]; ok {
-		d.repeated = d.repeated || earlier.repeated || earlier.job != d.job || earlier.via != d.via
+		d.repeated = d.repeated || earlier.repeated
+		d.shared = d.shared || earlier.shared || earlier.job != d.job || earlier.via != d.via
 		d.views, d.isIndex = max(d.views, earlier.views), d.isIndex || earlier.isIndex
 	}
 	g.demands[v] = d
@@ -124,7 +126,7 @@ func (g *grouping) visit(n *graph.Node) {
 	if n.Op == graph.OpPackedDot && g.cheap[n.Args[0]] > 0 {
 		g.homeOf(n.Args[0].Base()) // nothing is cheap inside a product's inner loop
 	}
-	inner := demand{job: d.job, via: n, repeated: d.repeated, views: d.views}
+	inner := demand{job: d.job, via: n, repeated: d.repeated, shared: d.shared, views: d.views}
 	for i, arg := range n.Args {
 		switch {
 		case g.decodesItself(n, i):
@@ -140,7 +142,7 @@ func (g *grouping) visit(n *graph.Node) {
 			g.want(arg, demand{job: d.job, via: n, repeated: true})
 		case n.Op == graph.OpGather:
 			// An index is read where the gather is, so it may share work with other readers there.
-			g.want(arg, demand{job: d.job, via: d.via, repeated: d.repeated, views: d.views, isIndex: true})
+			g.want(arg, demand{job: d.job, via: d.via, repeated: d.repeated, shared: d.shared, views: d.views, isIndex: true})
 		default:
 			g.want(arg, inner)
 		}
@@ -209,12 +211,24 @@ func (g *grouping) fitsReader(n *graph.Node, d demand) bool {
 		return true
 	case d.repeated || d.job.nodes >= maxStageNodes:
 		return false
+	case d.shared:
+		return g.centres(n)
 	case n.Op == graph.OpReduce && n.Results[0].DType.Bits() <= 32 && d.job.values[0].DType.Bits() > 32:
 		return false // its terms would get only as many lanes as the wider values
 	case g.rootOf(n) != nil:
 		return n.Op != graph.OpPack && !isSerial(n) && len(n.Results) == 1 && d.via == nil && !d.isIndex && d.job.root == nil && !d.job.isCopy
 	}
 	return true
+}
+
+// centres spots a norm's subtraction of the mean. Its operand is stored
+// for the mean anyway, and subtracting again is quicker than another pass.
+func (g *grouping) centres(n *graph.Node) bool {
+	if n.Op != graph.OpSub || !n.Args[1].IsBroadcast() || n.Args[1].Splat() != nil {
+		return false
+	}
+	x := n.Args[0]
+	return g.uses[x] > 1 && !x.IsBroadcast() && x.From(graph.OpSub) == nil
 }
 
 // rootOf returns the root that a node's stage must have, if any. A choice takes
