@@ -6,6 +6,7 @@ import (
 
 	"github.com/eyrie-ml/eyrie/internal/dim"
 	"github.com/eyrie-ml/eyrie/internal/graph"
+	"github.com/eyrie-ml/eyrie/internal/target"
 	"github.com/eyrie-ml/eyrie/tensor"
 )
 
@@ -140,7 +141,7 @@ func (l *layout) panelWidth(p product, tileRows func(vectors int) int) int {
 	height, columns := max(p.rows().Count().Guess(), 1), max(p.columns().Count().Guess(), 1)
 	if !isFixed(p.rows().Count()) { // a guess may be far too low
 		height = max(height, maxFewRows)
-	} else if height <= streamedRows && p.b == 0 && comesFromAfar(p.y, l.machine) && l.isConstant(p.y) && !l.sources.grows(p.y) {
+	} else if height <= streamedRows && p.b == 0 && !l.staysInCache && comesFromAfar(p.y, l.machine) && l.isConstant(p.y) && !l.sources.grows(p.y) {
 		return 2 * lanes // a tile takes several such panels, each a stream from memory
 	}
 	best, bestCost := 0, math.Inf(1)
@@ -155,4 +156,15 @@ func (l *layout) panelWidth(p product, tileRows func(vectors int) int) int {
 		}
 	}
 	return best
+}
+
+// productsFit reports whether the operands of all a function's products fit the second cache together, as a recurrent step's may.
+func productsFit(f *graph.Func, machine target.Machine) bool {
+	room := int64(machine.L2Bytes) * 7 / 8
+	for _, n := range f.Nodes {
+		if n.Op == graph.OpDot && room >= 0 {
+			room -= n.Args[0].Bytes().Guess() + n.Args[1].Bytes().Guess()
+		}
+	}
+	return room >= 0
 }

@@ -14,7 +14,8 @@ import (
 // convolution, channels last. It also turns each dot into a packed one.
 func Layout(f *graph.Func, machine target.Machine, precision Precision) error {
 	l := &layout{
-		machine: machine, precision: precision, room: roomForFilters(f), growing: f.Growing, apart: map[*graph.Value]*graph.Value{},
+		machine: machine, precision: precision, room: roomForFilters(f), growing: f.Growing, staysInCache: productsFit(f, machine),
+		apart:    map[*graph.Value]*graph.Value{},
 		constant: map[*graph.Value]bool{}, sources: sources{}, gathered: map[*graph.Value]bool{}, tied: tiedTables(f), multiplied: dotOperands(f),
 	}
 	uses := f.Uses()
@@ -32,17 +33,18 @@ func Layout(f *graph.Func, machine target.Machine, precision Precision) error {
 
 type layout struct {
 	*graph.Builder
-	machine    target.Machine
-	precision  Precision
-	room       int64 // bytes left for transformed filters
-	growing    []int // see graph.Func; a parameter's ID is its number
-	constant   map[*graph.Value]bool
-	uses       map[*graph.Value]int // of the value that each replaces
-	sources    sources
-	tied       map[*graph.Value]*graph.Node  // in the function as it was
-	gathered   map[*graph.Value]bool         // the tied tables, in the new function
-	apart      map[*graph.Value]*graph.Value // what storeJoined was given, by its result
-	multiplied map[*graph.Value]bool         // in the function as it was
+	machine      target.Machine
+	precision    Precision
+	room         int64 // bytes left for transformed filters
+	staysInCache bool  // from one call to the next: all that the products read
+	growing      []int // see graph.Func; a parameter's ID is its number
+	constant     map[*graph.Value]bool
+	uses         map[*graph.Value]int // of the value that each replaces
+	sources      sources
+	tied         map[*graph.Value]*graph.Node  // in the function as it was
+	gathered     map[*graph.Value]bool         // the tied tables, in the new function
+	apart        map[*graph.Value]*graph.Value // what storeJoined was given, by its result
+	multiplied   map[*graph.Value]bool         // in the function as it was
 }
 
 func (l *layout) isConstant(v *graph.Value) bool {

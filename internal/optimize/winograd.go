@@ -22,7 +22,7 @@ const (
 
 const (
 	maxTileInputs = 81
-	leastChannels = 16
+	leastChannels = 12
 	// A plan must save this share of the time to be worth its larger weights.
 	leastSaving = 0.2
 )
@@ -128,7 +128,7 @@ func (w winograd) filterBytes(algorithms []bilinear) int64 {
 }
 
 func (w winograd) time(algorithms []bilinear) float64 {
-	const perValue, perLayer = 9, 400_000 // the cost of passing over a value, and of starting the passes
+	const perValue, perLayer = 6, 400_000 // the cost of passing over a value, and of starting the passes
 	tiles, products, inputs, outputs := 1.0, 1, 1, 1
 	for i, a := range algorithms {
 		tiles *= float64(w.axes[i].tiles(a.outputs()).Guess() * int64(w.axes[i].dilation))
