@@ -51,13 +51,14 @@ func WithArch(name string) Option { return func(o *options) { o.arch = name } }
 
 // WithCPUFeatures says what the code may use: "host" for all
 // that this machine has, a level ("avx2", "avx512" or "neon"), "baseline" for the lowest
-// level, or a list of features beyond that, such as "+avx512f,+avx512vl". The default
-// is "host", or "baseline" for another architecture.
+// level, or a list of features beyond either, such as "+avxvnni" or "avx512,+avx512vnni". The
+// default is "host", or "baseline" for another architecture.
 func WithCPUFeatures(features string) Option { return func(o *options) { o.features = features } }
 
 // WithPrecision says how products may round. The default, "model", keeps the model's types, and uses
 // fast algorithms on the data for which they are safe: each result is within 1e-4 of the sum of its
-// terms' magnitudes. "strict" only ever sums the terms themselves.
+// terms' magnitudes. "strict" only ever sums the terms themselves. "bf16" is like "model", but
+// where the processor multiplies bf16, products of f32 may round their factors to that.
 func WithPrecision(name string) Option { return func(o *options) { o.precision = name } }
 
 // WithDim fixes a dynamic size by its name.

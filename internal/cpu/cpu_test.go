@@ -28,7 +28,7 @@ func TestHostAgreesWithLinux(t *testing.T) {
 		t.Skip("needs Linux on amd64")
 	}
 	// The other way round does not hold, since GODEBUG can hide a feature.
-	if invented := Missing(Host(), strings.Fields(string(info))); len(invented) > 0 {
+	if invented := Missing(Host(), strings.Fields(strings.ReplaceAll(string(info), "_", ""))); len(invented) > 0 {
 		t.Errorf("Linux does not list %v", invented)
 	}
 	if os.Getenv("GODEBUG") == "" && slices.Contains(strings.Fields(string(info)), AVX2) != slices.Contains(Host(), AVX2) {

@@ -19,6 +19,10 @@ const (
 	AVX512DQ = "avx512dq"
 	AVX512BW = "avx512bw"
 	AVX512VL = "avx512vl"
+
+	AVXVNNI    = "avxvnni"
+	AVX512VNNI = "avx512vnni"
+	AVX512BF16 = "avx512bf16"
 )
 
 // NEON is arm64's vector unit, which Linux calls asimd.
@@ -32,11 +36,11 @@ type Level struct {
 
 type feature struct {
 	name    string
-	level   string // the lowest level that has it
+	level   string // the lowest level that has it, if any does
 	present *bool
 }
 
-// features lists each architecture's features, lowest level first.
+// features lists each architecture's features, lowest level first, and those of no level last.
 var features = map[string][]feature{
 	"amd64": {
 		{AVX, "avx2", &cpu.X86.HasAVX},
@@ -49,6 +53,9 @@ var features = map[string][]feature{
 		{AVX512DQ, "avx512", &cpu.X86.HasAVX512DQ},
 		{AVX512BW, "avx512", &cpu.X86.HasAVX512BW},
 		{AVX512VL, "avx512", &cpu.X86.HasAVX512VL},
+		{AVXVNNI, "", &cpu.X86.HasAVXVNNI},
+		{AVX512VNNI, "", &cpu.X86.HasAVX512VNNI},
+		{AVX512BF16, "", &cpu.X86.HasAVX512BF16},
 	},
 	"arm64": {
 		{NEON, "neon", &cpu.ARM64.HasASIMD},
@@ -80,8 +87,8 @@ func Levels(arch string) []Level {
 	var levels []Level
 	all := features[arch]
 	for i, f := range all {
-		if i+1 == len(all) || all[i+1].level != f.level {
-			levels = append(levels, Level{f.level, Known(arch)[:i+1]})
+		if f.level != "" && (i+1 == len(all) || all[i+1].level != f.level) {
+			levels = append(levels, Level{f.level, Known(arch)[: i+1 : i+1]})
 		}
 	}
 	return levels

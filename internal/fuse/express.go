@@ -96,6 +96,10 @@ func (x *expresser) root(n *graph.Node, index []dim.Expr) *Root {
 		for i := 1; i < n.WordTerms(); i++ {
 			r.Args = append(r.Args, term(i))
 		}
+		if n.HasShortSums() {
+			r.Args = append(r.Args, x.value(n.Args[2], at(nil)),
+				x.value(n.Args[3], at([]dim.Expr{r.Panel, sum[0], r.Column})), x.value(n.Args[4], at(index[:last])))
+		}
 		if n.IsPaired() {
 			r.Args = append(r.Args, x.value(n.Args[2], at(index[:last])),
 				x.value(n.Args[3], at(slices.Concat(index[:n.Batch], []dim.Expr{r.Panel, r.Column}))))

@@ -267,7 +267,7 @@ func inferReduce(n *Node) ([]Type, error) {
 
 func inferDot(n *Node) ([]Type, error) {
 	if n.IsIntegerDot() {
-		return integerDotType(n, n.Args[1].Type)
+		return narrowDotType(n, n.Args[1].Type)
 	}
 	return dotType(n, n.Args[1].Type)
 }
@@ -315,8 +315,8 @@ func inferPackedDot(n *Node) ([]Type, error) {
 		}
 	}
 	dtype := y.DType
-	if n.IsIntegerDot() {
-		return integerDotType(n, Type{dtype, slices.Concat(y.Shape[:n.Batch], y.Shape[n.Batch+1:last], n.Shape)})
+	if n.IsIntegerDot() || n.IsBFloatDot() {
+		return narrowDotType(n, Type{dtype, slices.Concat(y.Shape[:n.Batch], y.Shape[n.Batch+1:last], n.Shape)})
 	}
 	if n.Args[0].DType == tensor.F32 && dtype.IsFloat() && dtype.Bits() < 32 {
 		dtype = tensor.F32

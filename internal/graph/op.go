@@ -103,7 +103,13 @@ const (
 	// OpPackedDot is OpDot with one axis N of size Shape[0], whose second operand
 	// is packed. That may be a narrower float, if the first and the result are f32.
 	// If an integer dot has Steps [2], each packed element is a u16 or u32 whose
-	// halves, the low one first, are neighbours along the last axis K.
+	// halves, the low one first, are neighbours along the last axis K. With DType
+	// f32 they are bf16, whose bits the first operand holds too, as u16. With Steps [4]
+	// a u32 holds four i8 and the first operand is u8; a second step bounds the i8s' magnitude.
+	//
+	// A dot of bytes with [SmallWeight] and axes K of [blocks, 4*[BlockWords]] may have three more
+	// operands: a scalar to take from the first; for each packed block and column, the pair of the
+	// sums of its words' two halves; and for each row, a number that is negative unless all such sums of products fit an i16.
 	//
 	// Two more operands change no result, but let an f32 dot take the first two of
 	// each [PairedTerms] terms with one multiplication. For each row [B..., M...] they are the sum of

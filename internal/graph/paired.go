@@ -11,7 +11,7 @@ import (
 const PairedTerms = 4
 
 // IsPaired reports whether the node is a packed dot that may pair its terms.
-func (n *Node) IsPaired() bool { return n.Op == OpPackedDot && len(n.Args) > 2 }
+func (n *Node) IsPaired() bool { return n.Op == OpPackedDot && len(n.Args) > 2 && n.WordTerms() == 1 }
 
 func checkPaired(n *Node) error {
 	x, y := n.Args[0], n.Args[1]

@@ -26,7 +26,7 @@ type key struct {
 	typ     Type
 	imm     int64
 	buffer  Buffer
-	args    [3]*Value
+	args    [MaxOperands]*Value
 	reloads int64
 }
 

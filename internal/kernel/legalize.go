@@ -107,6 +107,10 @@ func (l *legalizer) expand(op Op, t Type, imm int64, args []*Value) *Value {
 		return l.expandPairs(op, args)
 	case OpEvenRuns, OpOddRuns:
 		return l.expandRuns(op, imm, x, args[1])
+	case OpAddPairs, OpMulPairs, OpJoinQuad, OpDotQuads, OpDotBytePairs:
+		return l.expandQuads(op, args)
+	case OpDotBFloats:
+		return l.expandBFloats(args)
 	case OpNe:
 		return l.Do(OpNot, l.Do(OpEq, args...))
 	case OpConvert, OpConvertU, OpConvertInRange:

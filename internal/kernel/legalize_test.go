@@ -92,7 +92,8 @@ func TestExpandedArithmetic(t *testing.T) {
 		{[]kernel.Op{kernel.OpMin, kernel.OpMax, kernel.OpNe, kernel.OpLe}, 2, numbers},
 		{[]kernel.Op{kernel.OpMul, kernel.OpDiv, kernel.OpRem, kernel.OpDivU, kernel.OpRemU, kernel.OpMinU, kernel.OpMaxU, kernel.OpShr, kernel.OpLtU, kernel.OpLeU}, 2, integers},
 		{[]kernel.Op{kernel.OpWidenPair}, 1, []tensor.DType{tensor.I32}},
-		{[]kernel.Op{kernel.OpJoinPair, kernel.OpDotPairs}, 2, []tensor.DType{tensor.I32}},
+		{[]kernel.Op{kernel.OpJoinPair, kernel.OpDotPairs, kernel.OpAddPairs, kernel.OpMulPairs, kernel.OpDotBytePairs}, 2, []tensor.DType{tensor.I32}},
+		{[]kernel.Op{kernel.OpDotQuads}, 3, []tensor.DType{tensor.I32}},
 		{[]kernel.Op{kernel.OpNot}, 1, []tensor.DType{tensor.Bool}},
 		{[]kernel.Op{kernel.OpSelect}, 3, []tensor.DType{tensor.Bool}},
 	} {

@@ -42,6 +42,17 @@ const (
 	OpJoinPair  // (a, b) is the pair of their low halves
 	OpWidenPair // the pair of a lane's two lowest bytes, each sign-extended
 	OpDotPairs  // (a, b) is a.first*b.first + a.second*b.second
+	OpAddPairs  // each half wraps by itself
+	OpMulPairs  // likewise
+
+	// I32 vectors only. A quad is four bytes in one lane, the first lowest. Those of a are unsigned, and those of b signed.
+	OpJoinQuad     // (a, b, c, d) is the quad of their lowest bytes
+	OpDotQuads     // (a, b, c) is c plus the four products
+	OpDotBytePairs // (a, b) is the pair of the sums of the first two products and the last two, each saturated
+
+	// OpDotBFloats (a, b, c) adds to the F32 lanes c the two products of the pairs
+	// of bf16 in I32 lanes a and b. A target may take denormals as zeros.
+	OpDotBFloats
 
 	// Float vectors only; Neg and Abs take integer vectors too.
 	OpNeg
@@ -99,6 +110,9 @@ const (
 	numOps
 )
 
+// MaxOperands is the most operands of an op other than a loop.
+const MaxOperands = 4
+
 type opFlags uint8
 
 const (
@@ -144,6 +158,12 @@ var ops = [numOps]opInfo{
 	OpJoinPair:       {"join_pair", 2, pure},
 	OpWidenPair:      {"widen_pair", 1, pure},
 	OpDotPairs:       {"dot_pairs", 2, pure | commutative},
+	OpAddPairs:       {"add_pairs", 2, pure | commutative},
+	OpMulPairs:       {"mul_pairs", 2, pure | commutative},
+	OpJoinQuad:       {"join_quad", 4, pure},
+	OpDotQuads:       {"dot_quads", 3, pure},
+	OpDotBytePairs:   {"dot_byte_pairs", 2, pure},
+	OpDotBFloats:     {"dot_bfloats", 3, pure | commutative},
 	OpNeg:            {"neg", 1, pure},
 	OpAbs:            {"abs", 1, pure},
 	OpFMA:            {"fma", 3, pure | commutative},

@@ -51,6 +51,8 @@ func pureWellTyped(op Op, args []*Value, result Type) bool {
 		return t.Elem.IsInteger() && result == index
 	case OpAnyLane:
 		return t.Elem == Mask && result == index
+	case OpDotBFloats:
+		return t.Elem == F32 && haveTypes(args, t.With(I32), t.With(I32), t) && result == t
 	case OpSelect:
 		return haveTypes(args, condition, t, t) && result == t
 	case OpConvert, OpConvertU, OpConvertInRange, OpBitcast, OpHalfToFloat, OpFloatToHalf:
@@ -89,7 +91,7 @@ func takes(op Op, e Elem) bool {
 		return e.isNumber()
 	case OpFMA, OpSmaller, OpLarger, OpSqrt, OpFloor, OpCeil, OpTrunc, OpRoundEven:
 		return e.IsFloat()
-	case OpJoinPair, OpWidenPair, OpDotPairs:
+	case OpJoinPair, OpWidenPair, OpDotPairs, OpAddPairs, OpMulPairs, OpJoinQuad, OpDotQuads, OpDotBytePairs:
 		return e == I32
 	case OpMulWideU:
 		return e == I64

@@ -88,8 +88,8 @@ func (l *layout) packedDot(p product) *graph.Value {
 	columns := p.columns().Count()
 	y := l.transpose(p.y, slices.Concat(batch, inner, graph.AxisRange(p.b+p.k, p.y.Rank())))
 	y = l.reshape(y, append(slices.Clone(y.Shape[:p.b+p.k]), columns))
-	var v *graph.Value
-	if k := nonUnitAxes(y.Shape[:p.b+p.k]); p.b == 0 && len(k) == 1 {
+	v := l.byteDot(p, x, y)
+	if k := nonUnitAxes(y.Shape[:p.b+p.k]); v == nil && p.b == 0 && len(k) == 1 && !l.roundsToBFloat(p, x, y) {
 		v = l.pairedDot(p, l.reshape(x, append(slices.Clone(x.Shape[:p.m]), y.Shape[k[0]])), l.reshape(y, dim.Shape{y.Shape[k[0]], columns}))
 	}
 	if v == nil {
@@ -111,7 +111,12 @@ func (l *layout) plainDot(p product, x, y *graph.Value) *graph.Value {
 	}
 	v := l.Emit(graph.OpPackedDot, attrs, x, packed)[0]
 	if p.b == 0 && split == nil && !p.isInteger() {
-		return l.withWinograd(v, x, y)
+		if fast := l.withWinograd(v, x, y); fast != v {
+			return fast // which saves more than bf16 would
+		}
+	}
+	if l.roundsToBFloat(p, x, y) {
+		return l.bfloatDot(p, x, y)
 	}
 	return v
 }

@@ -20,11 +20,16 @@ func (l *layout) integerOperands(x, y *graph.Value, attrs *graph.Attrs) (_, _ *g
 		return x, y
 	}
 	attrs.Steps = []int{2}
+	return l.inWords(x, y, *attrs)
+}
+
+// inWords makes each of a dot's Steps[0] terms neighbours in x's memory, and one element of y.
+func (l *layout) inWords(x, y *graph.Value, attrs graph.Attrs) (_, _ *graph.Value) {
 	first, last := x.Rank()-attrs.Contract, y.Rank()-2
-	x, axis := l.paired(x, graph.AxisRange(first, x.Rank()))
+	x, axis := l.grouped(x, graph.AxisRange(first, x.Rank()), attrs.Steps[0])
 	x = l.transpose(x, moveAxis(x.Rank(), axis, x.Rank()-1))
 	y = l.transpose(y, moveAxis(y.Rank(), axis-first+attrs.Batch, last))
-	return x, l.words(y, last)
+	return x, l.words(y, last, attrs.Steps[0])
 }
 
 // moveAxis returns the order that takes one axis to another place.
@@ -32,29 +37,29 @@ func moveAxis(rank, from, to int) []int {
 	return slices.Insert(graph.OtherAxes(rank, []int{from}), to, from)
 }
 
-func isEven(size dim.Expr) bool { return dim.Mod(size, dim.Const(2)).Is(0) }
+func isMultiple(size dim.Expr, of int) bool { return dim.Mod(size, dim.Const(of)).Is(0) }
 
-func roundUpToEven(shape dim.Shape, axis int) dim.Shape {
+func roundUp(shape dim.Shape, axis, terms int) dim.Shape {
 	shape = slices.Clone(shape)
-	shape[axis] = dim.CeilDiv(shape[axis], dim.Const(2)).Times(2)
+	shape[axis] = dim.CeilDiv(shape[axis], dim.Const(terms)).Times(int64(terms))
 	return shape
 }
 
-// paired returns x with one of the given axes even and contiguous, and that axis.
+// grouped returns x with one of the given axes contiguous and a multiple of some terms, and that axis.
 // If none is so already, the tensor under x's windows is stored anew.
-func (l *layout) paired(x *graph.Value, summed []int) (*graph.Value, int) {
+func (l *layout) grouped(x *graph.Value, summed []int, terms int) (*graph.Value, int) {
 	for _, axis := range slices.Backward(summed) {
-		if isEven(x.Shape[axis]) && isContiguous(x, axis) {
+		if isMultiple(x.Shape[axis], terms) && isContiguous(x, axis) {
 			return x, axis
 		}
 	}
 	for _, axis := range slices.Backward(summed) {
-		if v := l.storeInnermost(x, axis); v != nil {
+		if v := l.storeInnermost(x, axis, terms); v != nil {
 			return v, axis
 		}
 	}
 	last := summed[len(summed)-1]
-	return l.padInnermost(x, last), last
+	return l.padInnermost(x, last, terms), last
 }
 
 // isContiguous reports whether neighbours along an axis of x are neighbours in its base.
@@ -75,9 +80,9 @@ func isContiguous(x *graph.Value, axis int) bool {
 }
 
 // storeInnermost is padInnermost beneath x's transposes and windows. It returns nil if a window makes the axis.
-func (l *layout) storeInnermost(x *graph.Value, axis int) *graph.Value {
+func (l *layout) storeInnermost(x *graph.Value, axis, terms int) *graph.Value {
 	if n := x.From(graph.OpTranspose); n != nil {
-		if x = l.storeInnermost(n.Args[0], n.Axes[axis]); x == nil {
+		if x = l.storeInnermost(n.Args[0], n.Axes[axis], terms); x == nil {
 			return nil
 		}
 		return l.transpose(x, n.Axes)
@@ -85,45 +90,47 @@ func (l *layout) storeInnermost(x *graph.Value, axis int) *graph.Value {
 	n := x.From(graph.OpWindow)
 	switch {
 	case n == nil:
-		return l.padInnermost(x, axis)
+		return l.padInnermost(x, axis, terms)
 	case axis == n.Axes[0] || axis == n.Axes[0]+1:
 		return nil
 	case axis > n.Axes[0]:
 		axis--
 	}
-	if x = l.storeInnermost(n.Args[0], axis); x == nil {
+	if x = l.storeInnermost(n.Args[0], axis, terms); x == nil {
 		return nil
 	}
 	return l.window(n, x)
 }
 
-// padInnermost stores x with an axis innermost, and padded to an even size with anything.
-func (l *layout) padInnermost(x *graph.Value, axis int) *graph.Value {
-	order, shape := moveAxis(x.Rank(), axis, x.Rank()-1), roundUpToEven(x.Shape, axis)
+// padInnermost stores x with an axis innermost, and padded to a multiple of some terms with anything that 0 times is 0.
+func (l *layout) padInnermost(x *graph.Value, axis, terms int) *graph.Value {
+	order, shape := moveAxis(x.Rank(), axis, x.Rank()-1), roundUp(x.Shape, axis, terms)
 	offsets, fill := make([]dim.Expr, x.Rank()), l.Integer(x.DType, 0)
-	if n := x.From(graph.OpPad); n != nil {
+	if n := x.From(graph.OpPad); n != nil && (x.DType != tensor.U16 || isZero(n.Args[1])) { // u16 holds bf16
 		x, fill, offsets = n.Args[0], n.Args[1], n.Offsets
 	}
 	attrs := graph.Attrs{Shape: graph.Pick(shape, order), Offsets: graph.Pick(offsets, order)}
 	return l.transpose(l.Emit(graph.OpPad, attrs, l.transpose(x, order), fill)[0], graph.Invert(order))
 }
 
-// words joins each two neighbours along an axis into one element of twice the width. Zeros complete the last.
-func (l *layout) words(y *graph.Value, axis int) *graph.Value {
-	half, word := tensor.U8, tensor.U16
-	if y.DType == tensor.I16 {
-		half, word = tensor.U16, tensor.U32
-	}
-	shape, steps := roundUpToEven(y.Shape, axis), slices.Repeat([]int{1}, y.Rank())
-	if !isEven(y.Shape[axis]) {
+// words joins each few neighbours along an axis into one wider element. Zeros complete the last.
+func (l *layout) words(y *graph.Value, axis, terms int) *graph.Value {
+	unsigned := map[int]tensor.DType{8: tensor.U8, 16: tensor.U16, 32: tensor.U32}
+	part, word := unsigned[y.DType.Bits()], unsigned[terms*y.DType.Bits()]
+	shape, steps := roundUp(y.Shape, axis, terms), slices.Repeat([]int{1}, y.Rank())
+	if !isMultiple(y.Shape[axis], terms) {
 		y = l.Emit(graph.OpPad, graph.Attrs{Shape: slices.Clone(shape), Offsets: make([]dim.Expr, y.Rank())}, y, l.Integer(y.DType, 0))[0]
 	}
-	shape[axis], steps[axis] = dim.Div(shape[axis], dim.Const(2)), 2
-	everyOther := func(first int) *graph.Value {
+	shape[axis], steps[axis] = dim.Div(shape[axis], dim.Const(terms)), terms
+	term := func(first int) *graph.Value {
 		starts := make([]dim.Expr, y.Rank())
 		starts[axis] = dim.Const(first)
-		return l.Convert(l.Convert(l.Emit(graph.OpSlice, graph.Attrs{Shape: shape, Offsets: starts, Steps: steps}, y)[0], half), word)
+		return l.Convert(l.Convert(l.Emit(graph.OpSlice, graph.Attrs{Shape: shape, Offsets: starts, Steps: steps}, y)[0], part), word)
 	}
-	shift := l.broadcast(l.Integer(word, int64(half.Bits())), shape, nil)
-	return l.Apply(graph.OpOr, everyOther(0), l.Apply(graph.OpShl, everyOther(1), shift))
+	joined := term(0)
+	for i := 1; i < terms; i++ {
+		shift := l.broadcast(l.Integer(word, int64(i*part.Bits())), shape, nil)
+		joined = l.Apply(graph.OpOr, joined, l.Apply(graph.OpShl, term(i), shift))
+	}
+	return joined
 }

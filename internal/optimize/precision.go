@@ -14,9 +14,10 @@ type Precision uint8
 const (
 	Model  Precision = iota // the model's types, with fast algorithms where they are safe
 	Strict                  // no fast algorithms
+	BFloat                  // as Model, and f32 products may round their factors to bf16
 )
 
-var precisionNames = []string{"model", "strict"}
+var precisionNames = []string{"model", "strict", "bf16"}
 
 // ParsePrecision takes the empty name for Model.
 func ParsePrecision(name string) (Precision, error) {

@@ -93,13 +93,19 @@ func parse(t testing.TB, text string) *graph.Module {
 // compile leaves the source as it is.
 func compile(t testing.TB, source *graph.Module, target pipeline.Target) pipeline.Result {
 	t.Helper()
+	return compileWith(t, source, pipeline.Options{Target: target})
+}
+
+func compileWith(t testing.TB, source *graph.Module, options pipeline.Options) pipeline.Result {
+	t.Helper()
+	options.Sanitizer = *sanitizer
 	copied := &graph.Module{Globals: source.Globals}
 	for _, f := range source.Funcs {
 		copied.Funcs = append(copied.Funcs, new(*f))
 	}
-	result, err := pipeline.Run(t.Context(), copied, pipeline.Options{Target: target, Sanitizer: *sanitizer})
+	result, err := pipeline.Run(t.Context(), copied, options)
 	if err != nil {
-		t.Fatalf("%s: %v\n%.4000s", target.Level, err, source)
+		t.Fatalf("%s: %v\n%.4000s", options.Target.Level, err, source)
 	}
 	return result
 }

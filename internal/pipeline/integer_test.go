@@ -42,7 +42,7 @@ func checkOnBytes(t *testing.T, write func(m *byteModel) values) {
 	t.Helper()
 	b := &byteModel{r: rand.New(rand.NewPCG(1, 8))}
 	source := build(t, func(m model) values { b.model = m; return write(b) })
-	checkCalls(t, source, exactly, b.inputs)
+	checkWithWords(t, source, b.inputs)
 }
 
 func TestIntegerDots(t *testing.T) {

@@ -138,7 +138,7 @@ func emitAll(ctx context.Context, u *unit) error {
 	codes := make([]native.Code, len(u.linker.kernels))
 	if err := inParallel(ctx, "emit", len(codes), func(i int) (err error) {
 		if err = kernel.Verify(u.linker.kernels[i]); err == nil {
-			codes[i], err = u.Target.emit(u.linker.kernels[i])
+			codes[i], err = u.Target.emit(u.linker.kernels[i], u.Target.extendedOps()...)
 		}
 		if err != nil {
 			return fmt.Errorf("compiler bug: kernel %d: %w", i, err)
@@ -147,7 +147,7 @@ func emitAll(ctx context.Context, u *unit) error {
 	}); err != nil {
 		return err
 	}
-	v := module.Variant{Format: u.Target.Format, Arch: u.Target.Arch, Features: u.Target.Features(), Functions: u.linker.functions}
+	v := module.Variant{Format: u.Target.Format, Arch: u.Target.Arch, Features: u.Target.narrowedTo(u.linker.kernels).Features(), Functions: u.linker.functions}
 	for _, code := range codes {
 		v.Code = append(v.Code, make([]byte, -len(v.Code)&(abi.Alignment-1))...)
 		v.Entries = append(v.Entries, module.Entry{Offset: len(v.Code), SpillBytes: code.SpillBytes})

@@ -26,41 +26,53 @@ const (
 
 // Target is one kind of machine that we write code for.
 type Target struct {
-	Kind    string // as --target names it
-	Format  string // of its code, which picks the loader
-	Arch    string // a GOARCH value, or empty for portable code
-	Level   string // as package cpu names it, or else the kind; no two targets share one
-	Machine target.Machine
-	emit    func(*kernel.Kernel) (native.Code, error)
+	Kind       string // as --target names it
+	Format     string // of its code, which picks the loader
+	Arch       string // a GOARCH value, or empty for portable code
+	Level      string // as package cpu names it, or else the kind; no two targets share one
+	Machine    target.Machine
+	emit       emitter
+	extensions []extension // that it may use, beyond its level
 }
+
+// An emitter writes a kernel, with single instructions for the extended ops.
+type emitter func(k *kernel.Kernel, extended ...kernel.Op) (native.Code, error)
 
 // Of those that run on one machine, the slowest comes first.
 var targets = []Target{
 	Portable,
-	{CPU, abi.Format, "amd64", "avx2", target.AVX2, at(amd64.Emit, amd64.AVX2)},
-	{CPU, abi.Format, "amd64", "avx512", target.AVX512, at(amd64.Emit, amd64.AVX512)},
-	{CPU, abi.Format, "arm64", "neon", target.NEON, arm64.Emit},
+	{CPU, abi.Format, "amd64", "avx2", target.AVX2, at(amd64.AVX2), nil},
+	{CPU, abi.Format, "amd64", "avx512", target.AVX512, at(amd64.AVX512), nil},
+	{CPU, abi.Format, "arm64", "neon", target.NEON, unextended(arm64.Emit), nil},
 }
 
 // Portable is the target that runs everywhere.
-var Portable = Target{VMVX, bytecode.Format, "", VMVX, target.VMVX, vmvx.Emit}
+var Portable = Target{VMVX, bytecode.Format, "", VMVX, target.VMVX, unextended(vmvx.Emit), nil}
 
-// at fixes the level of an emitter that has several.
-func at[Level any](emit func(*kernel.Kernel, Level) (native.Code, error), level Level) func(*kernel.Kernel) (native.Code, error) {
-	return func(k *kernel.Kernel) (native.Code, error) { return emit(k, level) }
+func at(level amd64.Level) emitter {
+	return func(k *kernel.Kernel, extended ...kernel.Op) (native.Code, error) {
+		return amd64.Emit(k, level, extended...)
+	}
+}
+
+func unextended(emit func(*kernel.Kernel) (native.Code, error)) emitter {
+	return func(k *kernel.Kernel, _ ...kernel.Op) (native.Code, error) { return emit(k) }
 }
 
 // Targets lists every target.
 func Targets() []Target { return slices.Clone(targets) }
 
-// Features returns what a processor must have to run the target's code.
-func (t Target) Features() []string {
+// Features returns what a processor must have to run all the target's code.
+func (t Target) Features() (features []string) {
 	for _, level := range cpu.Levels(t.Arch) {
 		if level.Name == t.Level {
-			return level.Features
+			features = level.Features
 		}
 	}
-	return nil
+	for _, e := range t.extensions {
+		features = append(features, e.feature)
+	}
+	return features
 }
 
 // RunsHere reports whether this machine can run the target's code.
@@ -82,7 +94,7 @@ func (t Target) tunedFor(features []string) Target {
 	t.Machine.WidensFreely = slices.Contains(features, separateAdders)
 	// With 16 registers a paired tile is so small that its loads take back all it gains.
 	t.Machine.PairsTerms = slices.Contains(features, separateAdders) && t.Machine.VectorRegisters >= 32
-	return t
+	return t.extendedBy(features)
 }
 
 // DefaultTarget returns the best target that runs here. If that is not machine code, it says why.
@@ -107,7 +119,7 @@ func defaultTarget(arch string, features []string, refusal error) (t Target, why
 }
 
 // FindTarget returns the best target of an architecture that some features
-// allow: "host" or "", "baseline", a level, or a list such as "+a,+b".
+// allow: "host" or "", "baseline", a level, or a list such as "+a,+b" or "level,+a".
 func FindTarget(arch, features string) (Target, error) {
 	choices := slices.DeleteFunc(Targets(), func(t Target) bool { return t.Kind != CPU || t.Arch != arch })
 	if len(choices) == 0 {
@@ -138,13 +150,14 @@ func parseFeatures(choices []Target, text string) ([]string, error) {
 		return nil, fmt.Errorf("CPU features \"host\": this machine is not %s", arch)
 	}
 	names := []string{"host", "baseline"}
+	allowed, known, items := baseline, append(cpu.Known(arch), separateAdders), strings.Split(text, ",")
+	first := items[0]
 	for _, t := range choices {
-		if names = append(names, t.Level); text == t.Level {
-			return t.Features(), nil
+		if names = append(names, t.Level); first == t.Level {
+			allowed, items = t.Features(), items[1:]
 		}
 	}
-	allowed, known := slices.Clone(baseline), append(cpu.Known(arch), separateAdders)
-	for item := range strings.SplitSeq(text, ",") {
+	for _, item := range items {
 		name, added := strings.CutPrefix(strings.TrimSpace(item), "+")
 		if !added || !slices.Contains(known, name) {
 			return nil, fmt.Errorf("CPU features %q: want %s, or a list from +%s",

@@ -16,7 +16,7 @@ func TestDefaultTargetFallsBack(t *testing.T) {
 		level, why string
 	}{
 		{"amd64", all, nil, "avx512", ""},
-		{"amd64", all[:len(all)-1], nil, "avx2", ""},
+		{"amd64", cpu.Missing(all, []string{cpu.AVX512VL}), nil, "avx2", ""},
 		{"amd64", all[1:], nil, VMVX, "this processor lacks avx"},
 		{"amd64", all, errors.New("no executable memory"), VMVX, "no executable memory"},
 		{"mips", nil, nil, VMVX, "there is no code generator for mips"},

@@ -265,7 +265,7 @@ func (c *call) compute(n *graph.Node, out *tensor.Tensor, args []*tensor.Tensor)
 	case graph.OpPack:
 		pack(n, out, args[0])
 	case graph.OpPackedDot:
-		dot(n, out, args[0], c.splitWords(n, c.unpack(n, args[1])))
+		dot(n, out, c.firstFactors(n, args), c.splitWords(n, c.unpack(n, args[1])))
 	default:
 		apply := elementwise(n.Op, out, args)
 		for i := range out.Len() {

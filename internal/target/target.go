@@ -15,6 +15,12 @@ type Machine struct {
 	// LaneTerms is how many terms of an integer product one lane multiplies and
 	// sums in a step: 1, or 2 of 16 bits.
 	LaneTerms int
+	// ByteQuads says that a lane multiplies and sums four bytes in one instruction.
+	ByteQuads bool
+	// BytePairs says that each half of a lane multiplies and sums two bytes, with saturation.
+	BytePairs bool
+	// BFloatPairs says that a lane multiplies and sums two bf16 terms in one instruction.
+	BFloatPairs bool
 	// PairsTerms says that trading a multiplication for two additions pays, since other units do those.
 	PairsTerms bool
 	// WidensFreely says that narrow numbers become f32 in other units than those that multiply.
@@ -27,8 +33,8 @@ type Machine struct {
 
 // The x86-64 machines.
 var (
-	AVX2   = Machine{VectorBits: 256, VectorRegisters: 16, CacheLine: 64, L1Bytes: 32 << 10, L2Bytes: 512 << 10, MultiplyAdds: 48, LaneTerms: 2}
-	AVX512 = Machine{VectorBits: 512, VectorRegisters: 32, CacheLine: 64, L1Bytes: 32 << 10, L2Bytes: 1 << 20, MultiplyAdds: 96, LaneTerms: 2}
+	AVX2   = Machine{VectorBits: 256, VectorRegisters: 16, CacheLine: 64, L1Bytes: 32 << 10, L2Bytes: 512 << 10, MultiplyAdds: 48, LaneTerms: 2, BytePairs: true}
+	AVX512 = Machine{VectorBits: 512, VectorRegisters: 32, CacheLine: 64, L1Bytes: 32 << 10, L2Bytes: 1 << 20, MultiplyAdds: 96, LaneTerms: 2, BytePairs: true}
 )
 
 // VMVX is the bytecode interpreter. Wide vectors spread the cost of each

@@ -96,6 +96,8 @@ func (a *assembler) Instr(in *native.Instr, def native.Location, uses *[native.N
 	case op == x86.VFMAPS || op == x86.VFMAPD:
 		out.Variant, out.Args = orderFMA(result, sources[0], sources[1], sources[2])
 		out.Variant += x86.Variant(in.Imm)
+	case in.Ties != 0 && in.Uses[2] != 0:
+		out.Args = [4]x86.Operand{result, sources[1], sources[2]}
 	case in.Ties != 0:
 		out.Args = [4]x86.Operand{result, other(result, sources[0], sources[1])}
 	case in.Uses[1] != 0 && !sources[0].IsRegister(): // the operands commute

@@ -1,6 +1,8 @@
 package amd64
 
 import (
+	"slices"
+
 	"github.com/eyrie-ml/eyrie/internal/emit/amd64/x86"
 	"github.com/eyrie-ml/eyrie/internal/emit/native"
 	"github.com/eyrie-ml/eyrie/internal/kernel"
@@ -37,20 +39,21 @@ var registers = [...]native.Registers{
 }
 
 // Emit returns the machine code of a kernel that [kernel.Verify] accepts. It
-// does not change k, and may be called concurrently.
-func Emit(k *kernel.Kernel, level Level) (native.Code, error) {
-	p, err := allocate(k, level)
+// does not change k, and may be called concurrently. The extended ops, of DotQuads
+// and DotBFloats, are those for which the processor has an extension of that level.
+func Emit(k *kernel.Kernel, level Level, extended ...kernel.Op) (native.Code, error) {
+	p, err := allocate(k, level, extended...)
 	if err != nil {
 		return native.Code{}, err
 	}
 	return assemble(p, level), nil
 }
 
-func allocate(k *kernel.Kernel, level Level) (*native.Program, error) {
+func allocate(k *kernel.Kernel, level Level, extended ...kernel.Op) (*native.Program, error) {
 	if err := native.CheckTypes(k, level.String(), registers[level]); err != nil {
 		return nil, err
 	}
-	k = kernel.Legalize(k, level.has)
+	k = kernel.Legalize(k, func(in *kernel.Instr) bool { return slices.Contains(extended, in.Op) || level.has(in) })
 	s := &selector{level: level}
 	s.Lowering = native.NewLowering(k, s)
 	return native.Allocate(s.Lower(), registers[level]), nil

@@ -27,6 +27,18 @@ func TestAgainstTheInterpreter(t *testing.T) {
 	}
 }
 
+func TestExtensions(t *testing.T) {
+	for _, c := range []struct {
+		level   Level
+		feature string
+		op      kernel.Op
+	}{{AVX2, cpu.AVXVNNI, kernel.OpDotQuads}, {AVX512, cpu.AVX512VNNI, kernel.OpDotQuads}, {AVX512, cpu.AVX512BF16, kernel.OpDotBFloats}} {
+		features := append(cpu.Levels("amd64")[c.level].Features, c.feature)
+		emit := func(k *kernel.Kernel) (native.Code, error) { return Emit(k, c.level, c.op) }
+		t.Run(c.feature, emittest.Native(c.level.target().Machine, "amd64", features, emit).TestWords)
+	}
+}
+
 func BenchmarkEmitter(b *testing.B) {
 	for _, level := range levels {
 		b.Run(level.String(), level.target().Benchmark)

@@ -57,6 +57,8 @@ func (l Level) has(in *kernel.Instr) bool {
 	switch in.Op {
 	case kernel.OpConvert, kernel.OpConvertU, kernel.OpConvertInRange:
 		return conversions[conversion{in.Op, from, to}] != 0
+	case kernel.OpDotQuads, kernel.OpDotBFloats:
+		return false
 	case kernel.OpSelect, kernel.OpSwapLanes:
 		return to != kernel.Mask
 	case kernel.OpEvenRuns, kernel.OpOddRuns:
@@ -64,7 +66,7 @@ func (l Level) has(in *kernel.Instr) bool {
 	case kernel.OpNe, kernel.OpLe, kernel.OpLtU, kernel.OpLeU:
 		return l == AVX512 || from.IsFloat()
 	case kernel.OpEq, kernel.OpLt, kernel.OpNot, kernel.OpNeg, kernel.OpFirstLane, kernel.OpAnyLane,
-		kernel.OpBitcast, kernel.OpHalfToFloat, kernel.OpFloatToHalf, kernel.OpJoinPair, kernel.OpWidenPair:
+		kernel.OpBitcast, kernel.OpHalfToFloat, kernel.OpFloatToHalf, kernel.OpJoinPair, kernel.OpWidenPair, kernel.OpJoinQuad:
 		return true
 	}
 	op := lanewise[in.Op].of(from)

@@ -20,31 +20,34 @@ func byWidth(b32, b64 x86.Op) byElem  { return byElem{b32, b64, b32, b64} }
 
 // lanewise holds the ops that are one instruction.
 var lanewise = [...]byElem{
-	kernel.OpAdd:       {x86.VPADDD, x86.VPADDQ, x86.VADDPS, x86.VADDPD},
-	kernel.OpSub:       {x86.VPSUBD, x86.VPSUBQ, x86.VSUBPS, x86.VSUBPD},
-	kernel.OpMul:       {x86.VPMULLD, x86.VPMULLQ, x86.VMULPS, x86.VMULPD},
-	kernel.OpDiv:       floats(x86.VDIVPS, x86.VDIVPD),
-	kernel.OpMin:       integers(x86.VPMINSD, x86.VPMINSQ),
-	kernel.OpMax:       integers(x86.VPMAXSD, x86.VPMAXSQ),
-	kernel.OpMinU:      integers(x86.VPMINUD, x86.VPMINUQ),
-	kernel.OpMaxU:      integers(x86.VPMAXUD, x86.VPMAXUQ),
-	kernel.OpAnd:       byWidth(x86.VANDPS, x86.VANDPD),
-	kernel.OpOr:        byWidth(x86.VORPS, x86.VORPD),
-	kernel.OpXor:       byWidth(x86.VXORPS, x86.VXORPD),
-	kernel.OpShl:       integers(x86.VPSLLVD, x86.VPSLLVQ),
-	kernel.OpShr:       integers(x86.VPSRAVD, x86.VPSRAVQ),
-	kernel.OpShrU:      integers(x86.VPSRLVD, x86.VPSRLVQ),
-	kernel.OpMulWideU:  integers(0, x86.VPMULUDQ),
-	kernel.OpDotPairs:  integers(x86.VPMADDWD, 0),
-	kernel.OpAbs:       integers(x86.VPABSD, x86.VPABSQ),
-	kernel.OpFMA:       floats(x86.VFMAPS, x86.VFMAPD),
-	kernel.OpSmaller:   floats(x86.VMINPS, x86.VMINPD),
-	kernel.OpLarger:    floats(x86.VMAXPS, x86.VMAXPD),
-	kernel.OpSqrt:      floats(x86.VSQRTPS, x86.VSQRTPD),
-	kernel.OpFloor:     floats(x86.VROUNDPS, x86.VROUNDPD),
-	kernel.OpCeil:      floats(x86.VROUNDPS, x86.VROUNDPD),
-	kernel.OpTrunc:     floats(x86.VROUNDPS, x86.VROUNDPD),
-	kernel.OpRoundEven: floats(x86.VROUNDPS, x86.VROUNDPD),
+	kernel.OpAdd:          {x86.VPADDD, x86.VPADDQ, x86.VADDPS, x86.VADDPD},
+	kernel.OpSub:          {x86.VPSUBD, x86.VPSUBQ, x86.VSUBPS, x86.VSUBPD},
+	kernel.OpMul:          {x86.VPMULLD, x86.VPMULLQ, x86.VMULPS, x86.VMULPD},
+	kernel.OpDiv:          floats(x86.VDIVPS, x86.VDIVPD),
+	kernel.OpMin:          integers(x86.VPMINSD, x86.VPMINSQ),
+	kernel.OpMax:          integers(x86.VPMAXSD, x86.VPMAXSQ),
+	kernel.OpMinU:         integers(x86.VPMINUD, x86.VPMINUQ),
+	kernel.OpMaxU:         integers(x86.VPMAXUD, x86.VPMAXUQ),
+	kernel.OpAnd:          byWidth(x86.VANDPS, x86.VANDPD),
+	kernel.OpOr:           byWidth(x86.VORPS, x86.VORPD),
+	kernel.OpXor:          byWidth(x86.VXORPS, x86.VXORPD),
+	kernel.OpShl:          integers(x86.VPSLLVD, x86.VPSLLVQ),
+	kernel.OpShr:          integers(x86.VPSRAVD, x86.VPSRAVQ),
+	kernel.OpShrU:         integers(x86.VPSRLVD, x86.VPSRLVQ),
+	kernel.OpMulWideU:     integers(0, x86.VPMULUDQ),
+	kernel.OpDotPairs:     integers(x86.VPMADDWD, 0),
+	kernel.OpAddPairs:     integers(x86.VPADDW, 0),
+	kernel.OpMulPairs:     integers(x86.VPMULLW, 0),
+	kernel.OpDotBytePairs: integers(x86.VPMADDUBSW, 0),
+	kernel.OpAbs:          integers(x86.VPABSD, x86.VPABSQ),
+	kernel.OpFMA:          floats(x86.VFMAPS, x86.VFMAPD),
+	kernel.OpSmaller:      floats(x86.VMINPS, x86.VMINPD),
+	kernel.OpLarger:       floats(x86.VMAXPS, x86.VMAXPD),
+	kernel.OpSqrt:         floats(x86.VSQRTPS, x86.VSQRTPD),
+	kernel.OpFloor:        floats(x86.VROUNDPS, x86.VROUNDPD),
+	kernel.OpCeil:         floats(x86.VROUNDPS, x86.VROUNDPD),
+	kernel.OpTrunc:        floats(x86.VROUNDPS, x86.VROUNDPD),
+	kernel.OpRoundEven:    floats(x86.VROUNDPS, x86.VROUNDPD),
 }
 
 // roundings holds the immediates of VROUNDPS.
@@ -75,8 +78,10 @@ func (s *selector) Vector(in *kernel.Instr) native.Reg {
 		return s.combine(kernel.OpSub, t, s.Uniform(t, 0), s.Reg(in.Args[0]))
 	case kernel.OpFMA:
 		return s.fma(t, in.Args[0], in.Args[1], in.Args[2])
-	case kernel.OpJoinPair:
-		return s.joinPair(t, in.Args[0], in.Args[1])
+	case kernel.OpJoinPair, kernel.OpJoinQuad:
+		return s.join(t, in.Args)
+	case kernel.OpDotQuads, kernel.OpDotBFloats:
+		return s.accumulate(in)
 	case kernel.OpWidenPair:
 		return s.widenPair(t, in.Args[0])
 	case kernel.OpShl, kernel.OpShr, kernel.OpShrU:

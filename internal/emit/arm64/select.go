@@ -62,7 +62,8 @@ func has(in *kernel.Instr) bool {
 	case kernel.OpDiv:
 		return from.IsFloat()
 	case kernel.OpRem, kernel.OpDivU, kernel.OpRemU, kernel.OpNe, kernel.OpJoinPair, kernel.OpWidenPair, kernel.OpDotPairs,
-		kernel.OpEvenRuns, kernel.OpOddRuns:
+		kernel.OpEvenRuns, kernel.OpOddRuns,
+		kernel.OpAddPairs, kernel.OpMulPairs, kernel.OpJoinQuad, kernel.OpDotQuads, kernel.OpDotBytePairs, kernel.OpDotBFloats:
 		return false
 	}
 	return true

@@ -42,6 +42,7 @@ var tests = []struct {
 	{"LoadsAndStoresOfEveryCount", machine.testLoadsAndStoresOfEveryCount},
 	{"OffsetsPast32Bits", machine.testOffsetsPast32Bits},
 	{"PairsFromMemory", machine.testPairsFromMemory},
+	{"Words", machine.testWords},
 	{"IndexOps", machine.testIndexOps},
 	{"Tiles", machine.testTiles},
 	{"RandomKernels", machine.testRandomKernels},
@@ -54,6 +55,9 @@ func (t Target) Test(parent *testing.T) {
 		parent.Run(test.name, func(sub *testing.T) { test.run(newMachine(sub, t)) })
 	}
 }
+
+// TestWords runs only the tests of the ops that extensions have.
+func (t Target) TestWords(tt *testing.T) { newMachine(tt, t).testWords() }
 
 // Check runs one kernel, and compares what it does with the interpreter.
 func (t Target) Check(tb testing.TB, k *kernel.Kernel, sizes []int64, columns ...kerneltest.Column) {

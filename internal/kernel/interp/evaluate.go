@@ -23,12 +23,6 @@ func evaluate(op kernel.Op, from, to kernel.Elem, x, y, z int64) (bits int64, sp
 		return ^x, true
 	case kernel.OpBitcast:
 		return x, true
-	case kernel.OpJoinPair:
-		return y<<16 | int64(uint16(x)), true
-	case kernel.OpWidenPair:
-		return int64(int8(x>>8))<<16 | int64(uint16(int8(x))), true
-	case kernel.OpDotPairs:
-		return int64(int16(x))*int64(int16(y)) + int64(int16(x>>16))*int64(int16(y>>16)), true
 	case kernel.OpHalfToFloat:
 		return kernel.Widen(tensor.F16, uint64(x)), true
 	case kernel.OpFloatToHalf:

@@ -125,7 +125,7 @@ func (m *machine) branch(in *kernel.Instr) error {
 }
 
 func (m *machine) pure(in *kernel.Instr) {
-	var args [3][]int64
+	var args [kernel.MaxOperands][]int64
 	for i, v := range in.Args {
 		args[i] = m.lanes(v)
 	}
@@ -135,7 +135,7 @@ func (m *machine) pure(in *kernel.Instr) {
 	}
 }
 
-func (m *machine) lane(in *kernel.Instr, args *[3][]int64, lane int) int64 {
+func (m *machine) lane(in *kernel.Instr, args *[kernel.MaxOperands][]int64, lane int) int64 {
 	switch in.Op {
 	case kernel.OpWorkgroup:
 		return m.workgroup
@@ -154,9 +154,12 @@ func (m *machine) lane(in *kernel.Instr, args *[3][]int64, lane int) int64 {
 	case kernel.OpOddRuns:
 		return args[lane/int(in.Imm)%2][lane|int(in.Imm)]
 	}
-	var x [3]int64
+	var x [kernel.MaxOperands]int64
 	for i := range in.Args {
 		x[i] = args[i][lane]
+	}
+	if bits, ok := evaluateWord(in.Op, x); ok {
+		return bits
 	}
 	to := in.Results[0].Type.Elem
 	bits, specified := evaluate(in.Op, in.Args[0].Type.Elem, to, x[0], x[1], x[2])

@@ -99,9 +99,10 @@ type product struct {
 	// as a loop of its own over the sums, which wait in spool.
 	spool      *kernel.Buffer
 	light      bool
-	encoded    *fuse.Expr // the stored weights, if the operand is a decoded copy
-	prefetches bool       // the next strip of the packed operand
-	anyHeight  bool       // may a tile have, whatever the block's sizes say
+	longSums   *kernel.Buffer // of a tile that has short ones
+	encoded    *fuse.Expr     // the stored weights, if the operand is a decoded copy
+	prefetches bool           // the next strip of the packed operand
+	anyHeight  bool           // may a tile have, whatever the block's sizes say
 }
 
 func (w *writer) productOf(s *fuse.Stage, b block, batchAxes int) *product {
@@ -109,7 +110,7 @@ func (w *writer) productOf(s *fuse.Stage, b block, batchAxes int) *product {
 	p := &product{writer: w, tile: w.tileOf(s), block: b, column: s.Axes[last], stripPanels: w.stripPanels(s)}
 	s, batch := s.Flatten(s.Axes[:batchAxes], "batch")
 	s, p.row = s.Flatten(s.Axes[batchAxes:last], "row")
-	if p.Stage, p.sum = s, s.Root.Sum; !s.Root.Node.IsPaired() {
+	if p.Stage, p.sum = s, s.Root.Sum; !s.Root.Node.IsPaired() && !s.Root.Node.HasShortSums() {
 		p.Stage, p.sum = s.Merge(s.Root.Sum)
 	}
 	if w.machine.Interpreted { // its one instruction for a sum needs even steps
@@ -126,6 +127,9 @@ func (w *writer) planProduct(s *fuse.Stage, b block, batchAxes int) *product {
 	if !wholePanels || !p.light {
 		spool := w.launch.Reserve(p.sumType(), p.stripPanels.Times(int64(p.rows*p.width())), nil, w.machine.CacheLine)
 		p.spool = &spool
+	}
+	if s.Root.Node.HasShortSums() {
+		p.longSums = new(w.launch.Reserve(p.sumType(), dim.Const(p.rows*p.vectors*p.lanes), nil, w.machine.CacheLine))
 	}
 	return p
 }
@@ -191,6 +195,9 @@ func (p *product) multiply(rows []point, panel *kernel.Value, next *prefetcher) 
 	if p.Root.Node.IsPaired() {
 		return p.multiplyPaired(rows, panel, next)
 	}
+	if p.Root.Node.HasShortSums() {
+		return p.multiplyInBlocks(rows, panel, next)
+	}
 	return p.multiplyPlainly(rows, panel, next)
 }
 
@@ -205,11 +212,15 @@ func (p *product) multiplyPlainly(rows []point, panel *kernel.Value, next *prefe
 
 // addGroups adds some terms. Each has a group of points: the rows, and then the panel's vectors.
 func (p *product) addGroups(groups []point, height int, sums carry) {
+	p.addGroupsWith(p.addTerms, groups, height, sums)
+}
+
+func (p *product) addGroupsWith(add func(sums carry, left *kernel.Value, right carry), groups []point, height int, sums carry) {
 	for group := range slices.Chunk(groups, height+p.vectors) {
 		p.Reload()
 		right := p.panelFactors(group[height:])
 		for r := range height {
-			p.addTerms(sums[r*p.vectors:], p.rowFactor(group[r]), right)
+			add(sums[r*p.vectors:], p.rowFactor(group[r]), right)
 		}
 	}
 }

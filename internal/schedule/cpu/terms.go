@@ -1,29 +1,43 @@
 package cpu
 
 import (
+	"github.com/eyrie-ml/eyrie/internal/fuse"
 	"github.com/eyrie-ml/eyrie/internal/kernel"
 	"github.com/eyrie-ml/eyrie/tensor"
 )
 
-// These make one step of a product, in which a lane may hold a pair of integer terms.
+// These make one step of a product, in which a lane may hold two or four narrow terms.
 
 func (p *product) sumType() tensor.DType { return p.Root.Node.Results[0].DType }
 
-func (p *product) takesPairs() bool { return p.Root.Node.WordTerms() == 2 }
-
 func (p *product) rowFactor(at point) *kernel.Value {
-	v := p.at(at)
-	if p.takesPairs() {
-		return p.Do(kernel.OpJoinPair, v.value(p.Root.Args[0]), v.value(p.Root.Args[2]))
+	v, terms := p.at(at), p.Root.Node.WordTerms()
+	first := v.value(p.Root.Args[0])
+	if terms == 1 {
+		return first
 	}
-	return v.value(p.Root.Args[0])
+	join := kernel.OpJoinPair
+	if terms == 4 {
+		join = kernel.OpJoinQuad
+	}
+	parts := carry{first}
+	for i, e := range p.Root.Args[2 : terms+1] {
+		if lead := p.Root.Args[0]; lead.Kind == fuse.Load && e.Kind == fuse.Load && first.Def.Op == kernel.OpLoadSplat &&
+			e.From.Buffer == lead.From.Buffer && e.From.Offset.Equal(lead.From.Offset.Plus(int64(i+1))) {
+			// This is what value gives, without the time that it takes to work out the index again.
+			parts = append(parts, p.LoadSplat(first.Def.Buffer, at.lanes, p.Add(first.Def.Args[0], p.Int(int64(i+1)))))
+		} else {
+			parts = append(parts, v.value(e))
+		}
+	}
+	return p.Do(join, parts...)
 }
 
 func (p *product) panelFactors(vectors []point) carry {
 	factors := make(carry, len(vectors))
 	for v, at := range vectors {
 		factors[v] = p.at(at).value(p.Root.Args[1])
-		if p.takesPairs() && p.Root.Args[1].DType == tensor.U16 {
+		if p.Root.Node.WordTerms() == 2 && p.Root.Args[1].DType == tensor.U16 {
 			factors[v] = p.Do(kernel.OpWidenPair, factors[v])
 		}
 	}
@@ -32,20 +46,41 @@ func (p *product) panelFactors(vectors []point) carry {
 
 // addTerms adds the products of one row to its sums.
 func (p *product) addTerms(sums carry, left *kernel.Value, right carry) {
-	if !p.takesPairs() {
-		for v, y := range right {
-			sums[v] = p.multiplyAdd(left, y, sums[v])
-		}
+	dot := p.Root.Node
+	switch {
+	case dot.IsIntegerDot() && dot.WordTerms() == 2:
+		p.addProducts(kernel.OpAdd, sums, right, func(y *kernel.Value) *kernel.Value { return p.Do(kernel.OpDotPairs, left, y) })
+		return
+	case dot.HasSmallWeights():
+		p.addProducts(kernel.OpAdd, sums, right, func(y *kernel.Value) *kernel.Value { return p.addHalves(p.Do(kernel.OpDotBytePairs, left, y)) })
 		return
 	}
-	// Two multiplies in a row keep the sums off the multipliers' ports. The
-	// last two need no more registers for that, as they end the life of left.
+	for v, y := range right {
+		switch dot.WordTerms() {
+		case 4:
+			sums[v] = p.Do(kernel.OpDotQuads, left, y, sums[v])
+		case 2:
+			sums[v] = p.Do(kernel.OpDotBFloats, left, y, sums[v])
+		default:
+			sums[v] = p.multiplyAdd(left, y, sums[v])
+		}
+	}
+}
+
+func (p *product) addHalves(pairs *kernel.Value) *kernel.Value {
+	const ones = 1<<16 | 1
+	return p.Do(kernel.OpDotPairs, pairs, p.Const(pairs.Type, ones))
+}
+
+// addProducts is for terms whose multiplication does not also add. Two multiplies in a row keep the sums
+// off the multipliers' ports. The last two need no more registers for that, as they end the row factor's life.
+func (p *product) addProducts(add kernel.Op, sums, right carry, times func(*kernel.Value) *kernel.Value) {
 	added := 0
 	var products carry
 	for v, y := range right {
-		products = append(products, p.Do(kernel.OpDotPairs, left, y))
+		products = append(products, times(y))
 		for ; v != len(right)-2 && added <= v; added++ {
-			sums[added] = p.Add(sums[added], products[added])
+			sums[added] = p.Do(add, sums[added], products[added])
 		}
 	}
 }

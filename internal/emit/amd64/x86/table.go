@@ -27,6 +27,9 @@ var forms = [NumOps]form{
 	SET:        {"set?", "mb", m0F, 0x90},
 	MULX:       {"mulx", "rg vg mg", vex | pF2 | m38 | w1, 0xF6},
 	BZHI:       {"bzhi", "rd md vd", vex | m38, 0xF5},
+	VPMADDUBSW: {"vpmaddubsw", "rx vx mx", both | p66 | m38, 0x04},
+	VPADDW:     {"vpaddw", "rx vx mx", both | p66 | m0F, 0xFD},
+	VPMULLW:    {"vpmullw", "rx vx mx", both | p66 | m0F, 0xD5},
 	PREFETCHT0: {"prefetcht0", "ab", m0F | digit1, 0x18},
 	PREFETCHT1: {"prefetcht1", "ab", m0F | digit2, 0x18},
 	RET:        {"ret", "", 0, 0xC3},
@@ -178,4 +181,9 @@ var forms = [NumOps]form{
 	VPCMPQ:    {"vpcmpq", "rk vx mx ib", evex | p66 | m3A | w1 | b8, 0x1F},
 	VPCMPUD:   {"vpcmpud", "rk vx mx ib", evex | p66 | m3A | b4, 0x1E},
 	VPCMPUQ:   {"vpcmpuq", "rk vx mx ib", evex | p66 | m3A | w1 | b8, 0x1E},
+
+	// Extensions. The two encodings of vpdpbusd belong to different features.
+	VPDPBUSD:    {"vpdpbusd", "rx vx mx", evex | p66 | m38 | b4, 0x50},
+	VPDPBUSDVex: {"{vex} vpdpbusd", "rx vx mx", vex | p66 | m38, 0x50},
+	VDPBF16PS:   {"vdpbf16ps", "rx vx mx", evex | pF3 | m38 | b4, 0x52},
 }

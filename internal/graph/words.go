@@ -1,0 +1,81 @@
+package graph
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/eyrie-ml/eyrie/internal/dim"
+	"github.com/eyrie-ml/eyrie/tensor"
+)
+
+const (
+	// SmallWeight is the greatest weight of which two, each times a u8, cannot overflow an i16.
+	SmallWeight = 64
+	// BlockWords is how many words make a block of short sums.
+	BlockWords = 8
+)
+
+// IsIntegerDot reports whether the node is a dot, packed or not, of narrow integers that are summed in i32.
+func (n *Node) IsIntegerDot() bool {
+	return (n.Op == OpDot || n.Op == OpPackedDot) && n.DType == tensor.I32
+}
+
+// IsBFloatDot reports whether the node is a packed dot of the bits of bf16 numbers.
+func (n *Node) IsBFloatDot() bool { return n.Op == OpPackedDot && n.DType == tensor.F32 }
+
+// WordTerms returns how many terms of the sum each element of a packed dot's second operand holds.
+func (n *Node) WordTerms() int {
+	if (n.IsIntegerDot() || n.IsBFloatDot()) && len(n.Steps) > 0 {
+		return n.Steps[0]
+	}
+	return 1
+}
+
+// HasSmallWeights reports whether the node is a dot of bytes whose weights are within ±[SmallWeight].
+func (n *Node) HasSmallWeights() bool {
+	return n.WordTerms() == 4 && len(n.Steps) > 1 && n.Steps[1] <= SmallWeight
+}
+
+// HasShortSums reports whether the node is a dot of bytes that may sum its blocks in 16 bits.
+func (n *Node) HasShortSums() bool { return n.HasSmallWeights() && len(n.Args) > 2 }
+
+// narrowDotType is dotType for a dot whose DType is that of its sums.
+func narrowDotType(n *Node, y Type) ([]Type, error) {
+	isFactor := func(t tensor.DType) bool { return t == tensor.I8 || t == tensor.I16 }
+	x, terms := n.Args[0], n.WordTerms()
+	var suits bool
+	switch {
+	case n.IsBFloatDot():
+		suits = terms == 2 && x.DType == tensor.U16 && y.DType == tensor.U32
+	case terms == 1:
+		suits = isFactor(x.DType) && isFactor(y.DType)
+	case terms == 2:
+		suits = isFactor(x.DType) && (y.DType == tensor.U16 || y.DType == tensor.U32)
+	case terms == 4:
+		suits = x.DType == tensor.U8 && y.DType == tensor.U32
+	}
+	if !suits || terms > 1 && (n.Op != OpPackedDot || n.Contract < 1) {
+		return nil, fmt.Errorf("cannot multiply %s by %s in %s, with %d terms in each element", x.Type, n.Args[1].Type, n.DType, terms)
+	}
+	if terms > 1 {
+		last := n.Batch + n.Contract - 1
+		y.Shape = slices.Clone(y.Shape)
+		y.Shape[last] = y.Shape[last].Mul(dim.Const(terms))
+	}
+	types, err := dotType(n, Type{x.DType, y.Shape})
+	if err != nil {
+		return nil, err
+	}
+	if len(n.Args) > 2 && !fitsShortSums(n) {
+		return nil, errors.New("the operands for short sums do not fit the others")
+	}
+	return one(n.DType, types[0].Shape)
+}
+
+func fitsShortSums(n *Node) bool {
+	x, y := n.Args[0], n.Args[1]
+	return n.HasSmallWeights() && len(n.Args) == 5 && n.Batch == 0 && n.Contract == 2 && y.Shape[2].Is(BlockWords) &&
+		n.Args[2].Equal(Type{DType: tensor.U8}) && n.Args[3].Equal(Type{tensor.U32, Pick(y.Shape, []int{0, 1, 3})}) &&
+		n.Args[4].Equal(Type{tensor.I32, x.Shape[:x.Rank()-2]})
+}
