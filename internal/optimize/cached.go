@@ -100,7 +100,7 @@ func (l *layout) cachedDot(p product) *graph.Value {
 	if run := repeatedBatches(y.view, p.b); run > 1 {
 		return l.dotByGroups(p, y, run)
 	}
-	if !p.mayHaveFewRows() || !hasStride(y.view, p.b, dim.Const(1)) {
+	if !p.mayHaveFewRows() || !hasStride(y.view, p.b, dim.Const(1)) && !l.packsRows(p, y.view) {
 		return nil
 	}
 	rows, fixed := p.rows().Count().Const()
@@ -112,6 +112,17 @@ func (l *layout) cachedDot(p product) *graph.Value {
 		return nil
 	}
 	return l.scaledSum(p, y)
+}
+
+// packsRows reports whether the second operand has contiguous rows, but cannot be read in place as panels.
+func (l *layout) packsRows(p product, view *graph.Value) bool {
+	const maxRows = 4 // that a sum takes at once
+	rows, fixed := p.rows().Count().Const()
+	return hasStride(view, p.b+1, dim.Const(1)) && (!fixed || rows <= maxRows) && !l.liesInPanels(p, p.y, l.panelWidth(p, l.tileRows(p)))
+}
+
+func (l *layout) liesInPanels(p product, y *graph.Value, width int) bool {
+	return l.readsCache(p) && p.mayHaveFewRows() && dim.Mod(y.Shape[y.Rank()-1], dim.Const(width)).Is(0) && hasCloseRows(y)
 }
 
 // scaledSum is dotAsSum with the steps inside the sum. Before the broadcast, they would make a copy.
@@ -189,12 +200,17 @@ func (l *layout) sumOrPackedDot(p product, y scaledView) *graph.Value {
 
 // panels is pack, or else a view of y in the same shape if that serves as well.
 func (l *layout) panels(p product, y *graph.Value, to tensor.DType, width int) (packed *graph.Value, split dim.Shape) {
-	columns := y.Shape[y.Rank()-1]
-	if !l.readsCache(p) || !p.mayHaveFewRows() || !dim.Mod(columns, dim.Const(width)).Is(0) || !hasCloseRows(y) {
+	if !l.liesInPanels(p, y, width) {
 		return l.pack(y, to, p.b, width)
 	}
-	panels := l.AssumeShape(y, slices.Concat(y.Shape[:p.b+1], dim.Shape{dim.Div(columns, dim.Const(width)), dim.Const(width)}))
-	return l.Transpose(panels, append(graph.AxisRange(0, p.b), p.b+1, p.b, p.b+2)), nil
+	return l.asPanels(y, p.b, width), nil
+}
+
+// asPanels views y, whose rows are whole panels, in the shape that pack gives.
+func (l *layout) asPanels(y *graph.Value, batch, width int) *graph.Value {
+	last := y.Rank() - 1
+	panels := l.AssumeShape(y, slices.Concat(y.Shape[:last], dim.Shape{dim.Div(y.Shape[last], dim.Const(width)), dim.Const(width)}))
+	return l.Transpose(panels, append(swapGroups(batch, last-batch, 1), last+1))
 }
 
 // hasCloseRows reports whether the matrices of a view have short rows, one after another. A cache that has

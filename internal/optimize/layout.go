@@ -19,7 +19,7 @@ func Layout(f *graph.Func, machine target.Machine, precision Precision) error {
 		constant: map[*graph.Value]bool{}, sources: sources{}, gathered: map[*graph.Value]bool{}, tied: tiedTables(f), multiplied: dotOperands(f),
 	}
 	uses := f.Uses()
-	l.uses = map[*graph.Value]int{}
+	l.uses, l.final, l.sliding = map[*graph.Value]int{}, finalValues(f), slidingWindows(f)
 	return f.Rewrite(func(b *graph.Builder, n *graph.Node, args []*graph.Value) []*graph.Value {
 		l.Builder = b
 		results := l.rewrite(n, args)
@@ -45,6 +45,8 @@ type layout struct {
 	gathered     map[*graph.Value]bool         // the tied tables, in the new function
 	apart        map[*graph.Value]*graph.Value // what storeJoined was given, by its result
 	multiplied   map[*graph.Value]bool         // in the function as it was
+	final        map[*graph.Value]bool         // likewise
+	sliding      map[*graph.Node][]*graph.Node // likewise
 }
 
 func (l *layout) isConstant(v *graph.Value) bool {
@@ -72,11 +74,13 @@ func (l *layout) rewrite(n *graph.Node, args []*graph.Value) []*graph.Value {
 	case n.Op == graph.OpSlice, n.Op == graph.OpPad:
 		v = l.box(n, args)
 	case n.Op == graph.OpWindow:
-		v = l.window(n, args[0])
+		v = l.window(n, l.channelsLast(args[0], l.sliding[n]))
 	case n.Op == graph.OpConcat:
 		v = l.concat(n.Axes[0], args)
 	case n.Op == graph.OpDot:
-		v = l.dot(args[0], args[1], n.Results[0].DType, n.Batch, n.Contract)
+		if v = l.pixelDot(n, args[0], args[1]); v == nil {
+			v = l.dot(args[0], args[1], n.Results[0].DType, n.Batch, n.Contract)
+		}
 	case n.Op == graph.OpGather:
 		v = l.gather(n, args)
 	case n.Op == graph.OpReduce:

@@ -71,7 +71,19 @@ func (s *selector) loadBytes(result native.Value, n int, at native.Address) nati
 }
 
 func (s *selector) loadStrided(a access, stride native.Reg) native.Reg {
+	if n, known := s.Known(stride); known && n == 2 && s.level == AVX2 && a.Elem == 4 && a.Known*a.Elem == ymm {
+		return s.loadEveryOther(a)
+	}
 	return s.loadLanes(a, func(lane int) native.Address { return s.LaneAddress(a.Access, stride, lane) })
+}
+
+// loadEveryOther reads two vectors, of which the second starts an element early so as to end at the last lane's.
+func (s *selector) loadEveryOther(a access) native.Reg {
+	const evensThenOdds, inOrder = 0b11_01_10_00, 0b11_01_10_00
+	later := a.Address
+	later.Offset += int32(ymm - a.Elem)
+	mix := native.Inst(x86.VSHUFPS, ymm, s.loadBytes(a.packed, ymm, a.Address), native.Memory).At(later)
+	return s.Define(a.packed, native.WithImm(native.Inst(x86.VPERMPD, ymm, s.Define(a.packed, native.WithImm(mix, evensThenOdds))), inOrder))
 }
 
 // loadLanes loads lane by lane, which is faster than the gather instructions on

@@ -11,6 +11,9 @@ type carry = []*kernel.Value
 // body is the inside of a loop. It is given several points at a time when loops are jammed.
 type body func(points []point, carried carry) carry
 
+// longJam leaves too much to take one step at a time.
+const longJam = 8
+
 // unrolled steps through a span jam steps at a time, and then through what is left.
 func (w *writer) unrolled(s span, step, jam int, carried carry, each func(indices []*kernel.Value, carried carry) carry) carry {
 	if jam > 1 {
@@ -24,6 +27,9 @@ func (w *writer) unrolled(s span, step, jam int, carried carry, each func(indice
 			return each(indices, carried)
 		})
 		s.from = end
+		if jam >= longJam {
+			return w.unrolled(s, step, jam/2-1, carried, each)
+		}
 	}
 	return w.For(s.from, s.to, int64(step), carried, func(i *kernel.Value, carried carry) carry {
 		return each([]*kernel.Value{i}, carried)

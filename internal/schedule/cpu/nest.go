@@ -33,6 +33,14 @@ func withRows(s *fuse.Stage, rows []dim.Expr) *nest {
 	return n
 }
 
+// rowCount is for a nest that has rows.
+func (n *nest) rowCount() dim.Expr {
+	if n.outerRows.Is(0) {
+		return n.innerRow.Extent()
+	}
+	return n.outerRows.Extent().Mul(n.innerRow.Extent())
+}
+
 func (w *writer) planNest(s *fuse.Stage, rows, inner []dim.Expr) *nest {
 	n := withRows(s, rows)
 	n.inner = inner
@@ -122,6 +130,9 @@ func (n *nest) chooseJam(registers int) {
 		if n.vectorJam = max(jam/2, 1); dim.Mod(n.inner[len(n.inner)-1].Extent(), dim.Const(jam*n.lanes)).Is(0) {
 			n.vectorJam = jam
 		}
+		if rows := n.sharingRows(before); rows <= jam/2 && fuse.Weight(n.Exprs()) <= 2*maxLightWeight {
+			n.rowJam, n.vectorJam = rows, min(jam, (jam+jam/2)/rows)
+		}
 		return
 	}
 	if n.window = n.findWindow(before); n.window != nil {
@@ -136,6 +147,19 @@ func (n *nest) chooseJam(registers int) {
 			break
 		}
 	}
+}
+
+// sharingRows returns the length of an axis along which some vector of terms stays the same, or else 1.
+func (n *nest) sharingRows(v dim.Expr) int {
+	if v.Is(0) {
+		return 1
+	}
+	rows, fixed := v.Extent().Const()
+	shared := func(a fuse.Access) bool { return !a.Offset.Uses(v) && a.Offset.Uses(n.inner[len(n.inner)-1]) }
+	if !fixed || rows == 0 || !slices.ContainsFunc(n.Loads(), shared) {
+		return 1
+	}
+	return int(rows)
 }
 
 // innermost returns the body that computes and stores the stage's values.

@@ -33,7 +33,11 @@ func (w *writer) enterPack(n *nest, g grid) span {
 // pack writes whole panels, with zeros after the last column.
 func (w *writer) pack(s *fuse.Stage, g grid) {
 	within := s.Axes[len(s.Axes)-1]
-	n := withRows(s.Merge(s.Axes[:len(s.Axes)-1]))
+	s, rows := s.Merge(s.Axes[:len(s.Axes)-1])
+	if w.packBySquares(s, rows, within) {
+		return
+	}
+	n := withRows(s, rows)
 	own := w.enterPack(n, g)
 	source, column := n.Root.Args[0], n.Root.Column
 	lanes, width := w.lanesFor(n.Exprs()), within.Extent()
@@ -61,4 +65,46 @@ func (w *writer) pack(s *fuse.Stage, g grid) {
 		}
 		return nil
 	})
+}
+
+// packBySquares packs a matrix that is stored transposed, and reports false for any other.
+func (w *writer) packBySquares(s *fuse.Stage, rows []dim.Expr, within dim.Expr) bool {
+	last, width, column := len(rows)-1, within.Extent(), s.Root.Column
+	if last < 0 || s.Root.Panel.Uses(rows[last]) {
+		return false
+	}
+	q := w.planSquares(s.Root.Args, rows[last], column)
+	if q == nil || !dim.Mod(width, dim.Const(q.lanes)).Is(0) || q.lanes != w.lanesFor(s.Exprs()) {
+		return false
+	}
+	n := q.inStrips(s, rows[:last])
+	g := grid{batches: one, rows: n.rowCount(), columns: one, columnBlock: one}
+	g.rowBlock = evenBlock(g.rows, per(w.workIn(shortWorkgroup), n.PointWork().Mul(width).Times(int64(q.lanes))), 2)
+	source, full := n.Root.Args[0], w.Int(int64(q.lanes))
+	zero := element.Const(w.Builder, source.DType, q.lanes, 0)
+	q.eachStrip(n, w.enter(g), func(strip point, height *kernel.Value) {
+		w.Loop(w.Int(0), w.size(width), int64(q.lanes), func(i *kernel.Value) {
+			p := strip.with(within, i)
+			first := w.Add(w.index(n.Root.Panel.Mul(width), p.vars), i)
+			write := func(at point, x *kernel.Value) {
+				at.count = full
+				w.write(n.Stores[0].To, at, x)
+			}
+			filled := w.Do(kernel.OpLt, first, w.size(column.Extent()))
+			if dim.Mod(column.Extent(), width).Is(0) {
+				filled = w.Int(1)
+			}
+			w.If(filled, func() carry {
+				q.withCount(column, first, func(count *kernel.Value) {
+					q.each(p.across(column, first, count), height, func(at point) { write(at, w.inUse(at, w.at(at).value(source), zero)) })
+				})
+				return nil
+			}, func() carry {
+				top := p.vars.find(q.row.Name())
+				w.Loop(top, w.Add(top, height), 1, func(row *kernel.Value) { write(p.with(q.row, row), zero) })
+				return nil
+			})
+		})
+	})
+	return true
 }

@@ -71,9 +71,23 @@ func (w *writer) loneProduct(s *fuse.Stage) {
 	p.prefetches = !w.machine.Interpreted && (s.Root.Args[1].Kind == fuse.Load || storedWeights(s) != nil) && !dim.CeilDiv(g.columns, g.columnBlock).Is(1)
 	if w.decodesWeights(s) {
 		p.strips(b.column)
-	} else {
-		p.strip(b.column)
+		return
 	}
+	w.If(p.isNarrow(), func() carry { p.narrowStrip(); return nil }, func() carry { p.strip(b.column); return nil })
+}
+
+// isNarrow returns whether dynamic columns turn out to fit one of a panel's several vectors.
+func (p *product) isNarrow() *kernel.Value {
+	if _, fixed := p.column.Extent().Const(); fixed || p.vectors == 1 || p.step < p.lanes || p.Root.Node.IsPaired() || p.Root.Node.IsIntegerDot() {
+		return p.Int(0)
+	}
+	return p.size(dim.Less(p.column.Extent(), dim.Const(p.step+1)))
+}
+
+// narrowStrip computes only that vector.
+func (p product) narrowStrip() {
+	p.vectors, p.prefetches = 1, false
+	p.strip(span{p.Int(0), p.Int(1)})
 }
 
 // chainedProduct computes whole rows.

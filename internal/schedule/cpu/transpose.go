@@ -27,16 +27,20 @@ type squares struct {
 func (w *writer) planSquares(exprs []*fuse.Expr, row, column dim.Expr) *squares {
 	q := &squares{writer: w, row: row, column: column, lanes: w.lanesFor(exprs)}
 	looksUp := false
-	fuse.Walk(exprs, func(e *fuse.Expr) {
-		looksUp = looksUp || e.Kind == fuse.Lookup
-		if isContiguous(e.From, row) && e.From.Offset.Uses(column) && !isContiguous(e.From, column) {
-			q.loads = append(q.loads, e)
-		}
-	})
-	if len(q.loads) == 0 || looksUp || w.machine.Interpreted || fuse.Weight(exprs) > maxSquareWeight {
+	fuse.Walk(exprs, func(e *fuse.Expr) { looksUp = looksUp || e.Kind == fuse.Lookup })
+	if q.findLoads(exprs); len(q.loads) == 0 || looksUp || w.machine.Interpreted || fuse.Weight(exprs) > maxSquareWeight {
 		return nil
 	}
 	return q
+}
+
+func (q *squares) findLoads(exprs []*fuse.Expr) {
+	q.loads = nil
+	fuse.Walk(exprs, func(e *fuse.Expr) {
+		if isContiguous(e.From, q.row) && e.From.Offset.Uses(q.column) && !isContiguous(e.From, q.column) {
+			q.loads = append(q.loads, e)
+		}
+	})
 }
 
 // withCount gives inside the number of elements in the vector that starts at first, as a constant where it can.
@@ -94,36 +98,44 @@ func (w *writer) transpose(s *fuse.Stage, axes []dim.Expr) bool {
 		return false
 	}
 	for i, row := range slices.Backward(axes[:last]) {
-		if w.planSquares(s.Values(), row, axes[last]) != nil {
-			strip := dim.Var("strip", dim.CeilDiv(row.Extent(), dim.Const(w.lanesFor(s.Values()))))
-			n := withRows(s, slices.Concat(axes[:i], axes[i+1:last], []dim.Expr{strip}))
-			w.planSquares(n.Values(), row, axes[last]).share(n)
+		if q := w.planSquares(s.Values(), row, axes[last]); q != nil {
+			q.share(q.inStrips(s, slices.Concat(axes[:i], axes[i+1:last])))
 			return true
 		}
 	}
 	return false
 }
 
+// inStrips returns a nest whose rows count through the outer axes, and then through strips of squares.
+func (q *squares) inStrips(s *fuse.Stage, outer []dim.Expr) *nest {
+	strip := dim.Var("strip", dim.CeilDiv(q.row.Extent(), dim.Const(q.lanes)))
+	n := withRows(s, append(slices.Clip(outer), strip))
+	q.findLoads(n.Exprs()) // which are copies now
+	return n
+}
+
+// eachStrip gives inside the first row of each of a block's strips, and how many rows it has.
+func (q *squares) eachStrip(n *nest, b block, inside func(p point, rows *kernel.Value)) {
+	q.rowLoop(q.uniform(nil, q.lanes), n.outerRows, n.innerRow, b.acrossBatches, 1, func(strips []point, _ carry) carry {
+		first := q.Mul(strips[0].vars.find(n.innerRow.Name()), q.Int(int64(q.lanes)))
+		q.withCount(q.row, first, func(rows *kernel.Value) { inside(strips[0].with(q.row, first), rows) })
+		return nil
+	})
+}
+
 // share writes a stage whose rows are strips of squares.
 func (q *squares) share(n *nest) {
-	g := grid{batches: one, rows: n.innerRow.Extent(), columns: q.column.Extent()}
-	if !n.outerRows.Is(0) {
-		g.rows = g.rows.Mul(n.outerRows.Extent())
-	}
+	g := grid{batches: one, rows: n.rowCount(), columns: q.column.Extent()}
 	points := per(q.workIn(shortWorkgroup), n.PointWork())
 	g.columnBlock = evenBlock(g.columns, dim.Max(per(points, q.row.Extent()), dim.Const(squareColumns)), q.lanes)
 	height := dim.Min(q.row.Extent(), dim.Const(q.lanes))
 	g.rowBlock = evenBlock(g.rows, per(points, dim.Min(g.columns, g.columnBlock).Mul(height)), 2)
 	b := q.enter(g)
-	q.rowLoop(q.uniform(nil, q.lanes), n.outerRows, n.innerRow, b.acrossBatches, 1, func(strips []point, _ carry) carry {
-		first := q.Mul(strips[0].vars.find(n.innerRow.Name()), q.Int(int64(q.lanes)))
-		q.withCount(q.row, first, func(rows *kernel.Value) {
-			q.vectorLoop([]point{strips[0].with(q.row, first)}, q.column, b.column, 1, nil, func(at []point, _ carry) carry {
-				q.square(n.Stage, at[0], rows)
-				return nil
-			})
+	q.eachStrip(n, b, func(strip point, rows *kernel.Value) {
+		q.vectorLoop([]point{strip}, q.column, b.column, 1, nil, func(at []point, _ carry) carry {
+			q.square(n.Stage, at[0], rows)
+			return nil
 		})
-		return nil
 	})
 }
 
