@@ -73,7 +73,6 @@ func BenchmarkLoadOfBusyProcesses(b *testing.B) {
 	}
 }
 
-// The pause starts as a call returns, so it includes the workers' last spin.
 func BenchmarkLoadOfIdleSession(b *testing.B) {
 	infer := resNet50(b)
 	debug.FreeOSMemory() // or Go would return the compiler's meanwhile
@@ -84,6 +83,7 @@ func BenchmarkLoadOfIdleSession(b *testing.B) {
 	}
 	reportMedian(b, "cpu-ms-in-a-second", func() float64 {
 		timeCalls(b, infer, 1, 1)
+		time.Sleep(100 * time.Millisecond) // for the workers, and Go itself, to settle
 		before := used()
 		time.Sleep(time.Second)
 		return (used() - before).Seconds() * 1e3
