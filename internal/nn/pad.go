@@ -70,14 +70,16 @@ const (
 // Negative amounts remove elements first.
 func (b Builder) Extend(x *graph.Value, low, high []dim.Expr, border Border) *graph.Value {
 	x, low, high = b.crop(x, low, high), positiveParts(low), positiveParts(high)
-	for axis, size := range x.Shape {
-		if low[axis].Is(0) && high[axis].Is(0) {
-			continue
+	for axis := range x.Rank() {
+		parts := []*graph.Value{x}
+		if !low[axis].Is(0) {
+			parts = slices.Insert(parts, 0, b.borderBefore(x, axis, low[axis], border))
 		}
-		if border.slices(size, low[axis]) && border.slices(size, high[axis]) {
-			x = b.extendBySlices(x, axis, low[axis], high[axis], border)
-		} else {
-			x = b.Take(x, b.borderIndex(size, low[axis], high[axis], border), axis)
+		if !high[axis].Is(0) {
+			parts = append(parts, b.borderAfter(x, axis, high[axis], border))
+		}
+		if len(parts) > 1 {
+			x = b.Concat(axis, parts...)
 		}
 	}
 	return x
@@ -85,35 +87,39 @@ func (b Builder) Extend(x *graph.Value, low, high []dim.Expr, border Border) *gr
 
 // slices reports whether one view of an axis is sure to give that much padding.
 func (border Border) slices(size, amount dim.Expr) bool {
-	switch {
-	case amount.Is(0):
-		return true
-	case border == Edge:
+	switch border {
+	case Edge:
 		return dim.Const(1).AtMost(size) || dim.Const(1).AtMost(amount)
-	case border == Reflect:
+	case Reflect:
 		return amount.Plus(1).AtMost(size)
 	}
 	return amount.AtMost(size)
 }
 
-// extendBySlices is much faster than a gather, which reads element by element.
-func (b Builder) extendBySlices(x *graph.Value, axis int, low, high dim.Expr, border Border) *graph.Value {
+// borderBefore is a view if it can be. That is much faster than a gather, which reads element by element.
+func (b Builder) borderBefore(x *graph.Value, axis int, count dim.Expr, border Border) *graph.Value {
+	switch size := x.Shape[axis]; {
+	case !border.slices(size, count):
+		return b.Take(x, b.borderIndex(size, count.Times(-1), count, border), axis)
+	case border == Reflect:
+		return b.strip(x, axis, count, count, -1)
+	case border == Wrap:
+		return b.strip(x, axis, size.Sub(count), count, 1)
+	}
+	return b.strip(x, axis, dim.Const(0), count, 0)
+}
+
+func (b Builder) borderAfter(x *graph.Value, axis int, count dim.Expr, border Border) *graph.Value {
 	size := x.Shape[axis]
-	before, after, step := dim.Const(0), size.Plus(-1), 0
-	switch border {
-	case Reflect:
-		before, after, step = low, size.Plus(-2), -1
-	case Wrap:
-		before, after, step = size.Sub(low), dim.Const(0), 1
+	switch {
+	case !border.slices(size, count):
+		return b.Take(x, b.borderIndex(size, size, count, border), axis)
+	case border == Reflect:
+		return b.strip(x, axis, size.Plus(-2), count, -1)
+	case border == Wrap:
+		return b.strip(x, axis, dim.Const(0), count, 1)
 	}
-	parts := []*graph.Value{x}
-	if !low.Is(0) {
-		parts = slices.Insert(parts, 0, b.strip(x, axis, before, low, step))
-	}
-	if !high.Is(0) {
-		parts = append(parts, b.strip(x, axis, after, high, step))
-	}
-	return b.Concat(axis, parts...)
+	return b.strip(x, axis, size.Plus(-1), count, 0)
 }
 
 // strip takes count elements along an axis. A step of 0 repeats the first.
@@ -126,9 +132,9 @@ func (b Builder) strip(x *graph.Value, axis int, start, count dim.Expr, step int
 	return b.Slice(x, starts, shape, steps)
 }
 
-// borderIndex says where each element of a padded axis comes from.
-func (b Builder) borderIndex(size, low, high dim.Expr, border Border) *graph.Value {
-	index := b.WithSize(graph.OpSub, b.Count(tensor.I64, size.Add(low).Add(high)), low)
+// borderIndex says where some elements beyond the ends of an axis come from.
+func (b Builder) borderIndex(size, first, count dim.Expr, border Border) *graph.Value {
+	index := b.WithSize(graph.OpAdd, b.Count(tensor.I64, count), first)
 	switch border {
 	case Edge:
 		return b.WithSize(graph.OpMin, b.Relu(index), size.Plus(-1))
