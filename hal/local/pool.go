@@ -52,7 +52,10 @@ func (p *pool) form(r *run) *team {
 }
 
 func (p *pool) dismiss(t *team) {
-	t.run, t.step = nil, nil
+	t.run = nil
+	for i := range t.widest {
+		t.shares[i].step = nil
+	}
 	t.failure.Store(nil)
 	t.running.Store(false)
 	p.teams.Put(t)
@@ -91,7 +94,7 @@ type worker struct {
 func (w *worker) live(p *pool) {
 	for post := range w.postings {
 		for post.awaitWork(p) {
-			post.team.work(&w.executor, post.seat)
+			post.team.help(&w.executor, post.seat)
 		}
 		w.workgroup.step, w.workgroup.table = nil, nil
 		if len(w.workgroup.scratch) > keptScratch {

@@ -2,10 +2,9 @@ package local
 
 import (
 	"math"
+	"slices"
 	"sync/atomic"
 	"time"
-
-	"golang.org/x/sys/cpu"
 )
 
 const (
@@ -24,6 +23,9 @@ const (
 // Nobody waits for a worker to arrive or leave. A dispatch ends when all its
 // workgroups are reported finished, so it cannot end while a thread holds one.
 // A worker therefore claims first, and only then reads run and step.
+//
+// A cache line takes 20 to over 100 ns to change cores, so a dispatch moves only
+// two before the next can start: the worker's share, and the count of finished workgroups.
 type team struct {
 	run      *run
 	failure  atomic.Pointer[error]
@@ -33,19 +35,26 @@ type team struct {
 	wake     chan struct{}
 	seated   [maxThreads]atomic.Bool
 
-	_          cpu.CacheLinePad
-	step       *step
-	unfinished atomic.Int64
-	_          cpu.CacheLinePad
+	_        linePair
+	finished atomic.Int64 // by workers, over all dispatches
+	_        linePair
 
 	shares [maxThreads]share
+
+	// Only the caller uses these.
+	expected int64 // of finished
+	widest   int32 // that width has been
 }
+
+// A linePair keeps fields apart. Processors fetch cache lines in pairs.
+type linePair [128]byte
 
 // A share is the workgroup ids that a seat has not yet claimed: the first in
 // the low half of the word, and the end in the high half.
 type share struct {
 	bounds atomic.Uint64
-	_      [120]byte // Processors fetch cache lines in pairs.
+	step   *step
+	_      [len(linePair{}) - 16]byte
 }
 
 func (s *share) set(first, end int64) { s.bounds.Store(uint64(end)<<32 | uint64(first)) }
@@ -92,57 +101,85 @@ func (t *team) dispatch(s *step) error {
 	}
 	if width := int32(seats[len(seats)-1]) + 1; width != t.width.Load() {
 		t.width.Store(width)
+		t.widest = max(t.widest, width)
 	}
-	t.step = s
-	t.unfinished.Store(s.workgroups)
-	for i, n := int64(0), int64(len(seats)); i < n; i++ {
-		t.shares[seats[i]].set(s.workgroups*i/n, s.workgroups*(i+1)/n)
+	for i, seat := range slices.Backward(seats) { // the caller's last, since it is the first to see it
+		i, n := int64(i), int64(len(seats))
+		t.shares[seat].step = s
+		t.shares[seat].set(s.workgroups*i/n, s.workgroups*(i+1)/n)
 	}
-	t.work(&t.run.caller, 0)
-	t.awaitWorkers()
+	t.expected += s.workgroups - t.workOwn(&t.run.caller, 0)
+	for t.finished.Load() != t.expected {
+		stolen := t.workStolen(&t.run.caller, 0)
+		if t.expected -= stolen; stolen == 0 {
+			t.awaitWorkers()
+		}
+	}
 	if failure := t.failure.Load(); failure != nil {
 		return *failure
 	}
 	return nil
 }
 
-// work runs workgroups until none is left to claim.
-func (t *team) work(e *executor, seat int) {
-	var claimed int64
-	for {
-		first, end := t.claim(seat)
-		if first == end {
-			break
-		}
-		if claimed == 0 {
-			t.fail(e.bind(t.run, t.step))
-		}
-		claimed += end - first
-		for id := first; id < end && t.failure.Load() == nil; id++ {
-			t.fail(e.call(t.run, id))
-		}
+// help runs a worker's share, and then others until none is left. It reports each part at
+// once, so that the caller does not wait for it to look at the other shares.
+func (t *team) help(e *executor, seat int) {
+	t.report(t.workOwn(e, seat))
+	for t.shares[seat].empty() && t.report(t.workStolen(e, seat)) { // or the next dispatch has begun
 	}
-	if claimed > 0 && t.unfinished.Add(-claimed) == 0 && t.sleeping.Load() {
+}
+
+// report counts finished workgroups, and returns whether there were any.
+func (t *team) report(count int64) bool {
+	if count == 0 {
+		return false
+	}
+	if t.finished.Add(count); t.sleeping.Load() {
 		select {
 		case t.wake <- struct{}{}:
 		default:
 		}
 	}
+	return true
 }
 
-// claim takes the seat's next workgroup, or else steals a run of them that is
-// short enough to keep the ends of all threads close together.
-func (t *team) claim(seat int) (first, end int64) {
-	n := int64(1)
-	if t.failure.Load() != nil {
-		n = math.MaxInt32 // None of them will run.
+// workOwn runs what others leave of the seat's share, and returns how many workgroups that was.
+func (t *team) workOwn(e *executor, seat int) (count int64) {
+	own := &t.shares[seat]
+	for {
+		n := int64(1)
+		if t.failure.Load() != nil {
+			n = math.MaxInt32 // None of them will run.
+		}
+		first, end := own.take(n)
+		if first == end {
+			return count
+		}
+		if count == 0 {
+			t.fail(e.bind(t.run, own.step))
+		}
+		count += t.callEach(e, first, end)
 	}
-	first, end = t.shares[seat].take(n)
+}
+
+// workStolen steals one run of workgroups, short enough to keep the ends of all threads close together.
+func (t *team) workStolen(e *executor, seat int) (count int64) {
 	width := int(t.width.Load())
-	for i := 1; i <= width && first == end; i++ {
-		first, end = t.shares[(seat+i)%width].steal(2 * int64(width))
+	for i := 1; i < width; i++ {
+		other := &t.shares[(seat+i)%width]
+		if first, end := other.steal(2 * int64(width)); first != end {
+			t.fail(e.bind(t.run, other.step))
+			return t.callEach(e, first, end)
+		}
 	}
-	return first, end
+	return 0
+}
+
+func (t *team) callEach(e *executor, first, end int64) (count int64) {
+	for id := first; id < end && t.failure.Load() == nil; id++ {
+		t.fail(e.call(t.run, id))
+	}
+	return end - first
 }
 
 // fail records the run's first error, if err is one.
@@ -154,7 +191,7 @@ func (t *team) fail(err error) {
 
 func (t *team) awaitWorkers() {
 	var began time.Duration
-	for spins := 1; t.unfinished.Load() != 0; spins++ {
+	for spins := 1; t.finished.Load() != t.expected; spins++ {
 		pause()
 		if spins%spinsPerCheck != 0 {
 			continue
@@ -169,7 +206,7 @@ func (t *team) awaitWorkers() {
 
 func (t *team) sleep() {
 	t.sleeping.Store(true)
-	for t.unfinished.Load() != 0 {
+	for t.finished.Load() != t.expected {
 		<-t.wake
 	}
 	t.sleeping.Store(false)
