@@ -40,3 +40,13 @@ func TestGroupedAttentionWithACache(t *testing.T) {
 		return values{m.Attend(q, k, m.Apply(graph.OpAbs, k), nn.Attention{Bias: causal})}
 	}), nearly, decoderCalls...)
 }
+
+// The longest cache takes several workgroups.
+func TestCachesArePassedOn(t *testing.T) {
+	for _, dtype := range []tensor.DType{f32, tensor.F16} {
+		check(t, build(t, func(m model) values {
+			fresh := m.Transpose(m.input(dtype, "b", "s", 3, 21), []int{0, 2, 1, 3})
+			return values{m.Concat(2, m.input(dtype, "b", 3, "t", 21), fresh)}
+		}), exactly, append([]sizes{{"b": 2, "s": 1, "t": 301}}, decoderCalls...)...)
+	}
+}

@@ -130,6 +130,12 @@ func (w *writer) loneStage(s *fuse.Stage) {
 		w.pack(s, g)
 		return
 	}
+	points := per(w.workIn(shortWorkgroup), s.PointWork())
+	if passesOn(s) {
+		size := s.Stores[0].Value.DType.Size()
+		points = dim.Const(passedOnBytes / size)
+		w.launch.Nanoseconds = dim.Div(dim.Extents(s.Axes).Count().Times(int64(2*size)), dim.Const(streamSpeed))
+	}
 	s, axes := s.Merge(s.Axes)
 	if w.transpose(s, axes) {
 		return
@@ -137,7 +143,6 @@ func (w *writer) loneStage(s *fuse.Stage) {
 	split := max(len(axes)-1, 0)
 	n := w.planNest(s, axes[:split], axes[split:])
 	g.rows, g.columns = dim.Extents(axes[:split]).Count(), dim.Extents(axes[split:]).Count()
-	points := per(w.workIn(shortWorkgroup), s.PointWork())
 	columns := points
 	if s.Root == nil && n.readsAcross() {
 		// Each column is a cache line of its own, which the next rows should still find.

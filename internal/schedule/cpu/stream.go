@@ -1,6 +1,7 @@
 package cpu
 
 import (
+	"math/bits"
 	"slices"
 
 	"github.com/eyrie-ml/eyrie/internal/dim"
@@ -16,7 +17,8 @@ import (
 const (
 	maxStreams      = 6
 	maxStreamedRows = 4
-	streamedBytes   = 96 << 10 // in a workgroup
+	decodedSums     = 6        // hide the latency of their additions, and leave the decoding enough registers
+	streamedBytes   = 96 << 10 // in a workgroup, unless that leaves too few
 	streamSpeed     = 32       // bytes in a nanosecond, roughly
 )
 
@@ -38,7 +40,7 @@ func (w *writer) streams(s *fuse.Stage, height int) int {
 	fit := min((registers-height-1)/sums, maxStreams) // beside a factor for each row, and a weight
 	switch {
 	case storedWeights(s) == nil && w.decodesWeights(s) && sums <= registers/2:
-		return max(sumsInFlight/sums, 1) // the decoding needs the other registers
+		return max(decodedSums/sums, 1)
 	case storedWeights(s) != nil && (fit > 1 || w.decodesWeights(s)):
 		return fit
 	}
@@ -74,7 +76,7 @@ func (w *writer) anyProduct(s *fuse.Stage) {
 		bytes = s.Terms().Mul(s.Root.Panel.Extent()).Times(int64(w.tileOf(s).width() * stored.DType.Size()))
 	}
 	w.streamsFewRows = true
-	workgroups := min(per(bytes, dim.Const(streamedBytes)).Guess(), max(s.Root.Panel.Extent().Guess()/maxStreams, 1))
+	workgroups := streamedWorkgroups(bytes.Guess(), w.partOf(s, heights[0]).Guess())
 	few := dim.Less(dim.Const(heights[0]-1), rows).Mul(dim.Less(rows, dim.Const(heights[len(heights)-1]+1)))
 	w.If(w.size(few),
 		func() carry { w.streamedProduct(s, rows, heights, workgroups); return nil },
@@ -83,13 +85,24 @@ func (w *writer) anyProduct(s *fuse.Stage) {
 	w.launch.Nanoseconds = few.Mul(dim.Div(bytes, dim.Const(streamSpeed)))
 }
 
+// partOf returns how many panels each stream has, which is also the number of tiles.
+func (w *writer) partOf(s *fuse.Stage, height int) dim.Expr {
+	return atLeastOne(dim.CeilDiv(s.Root.Panel.Extent(), dim.Const(w.streams(s, height))))
+}
+
+// streamedWorkgroups prefers a power of two, which the usual numbers of threads share evenly.
+// The product is over too soon for stealing to make up for an uneven start.
+func streamedWorkgroups(bytes, tiles int64) int64 {
+	usual := max(bytes/streamedBytes, 1)
+	wanted := max(usual, min(4*usual, manyWorkgroups/2))
+	return min(1<<(bits.Len64(uint64(wanted))-1), tiles)
+}
+
 func (w *writer) streamedProduct(s *fuse.Stage, rows dim.Expr, heights []int, workgroups int64) {
 	t, panels, tallest := w.tileOf(s), s.Root.Panel.Extent(), heights[len(heights)-1]
 	p := w.productOf(s, block{batch: w.Int(0), row: w.whole(rows)}, 0)
 	// Each stream is a part of the panels, and the workgroup takes the same strip of each.
-	partOf := func(height int) dim.Expr {
-		return atLeastOne(dim.CeilDiv(panels, dim.Const(w.streams(s, height))))
-	}
+	partOf := func(height int) dim.Expr { return w.partOf(s, height) }
 	p.stripPanels = dim.CeilDiv(partOf(tallest), dim.Const(workgroups))
 	p.spool = new(w.launch.Reserve(p.sumType(), p.stripPanels.Times(int64(maxStreams*tallest*t.width())), nil, w.machine.CacheLine))
 	part := w.size(partOf(tallest))
