@@ -21,6 +21,7 @@ type chain struct {
 	drafts  []draft
 	aligned int // how many leading axes every stage reads its predecessors at unchanged
 	closed  bool
+	patches *Patches
 }
 
 // chainer takes stages in order. A chain runs once a stage outside it needs
@@ -185,9 +186,10 @@ func (c *chainer) finish() []*Dispatch {
 	for _, ch := range c.all {
 		c.close(ch)
 	}
+	c.order = withPatches(c.order, c.machine)
 	dispatches := make([]*Dispatch, len(c.order))
 	for i, ch := range c.order {
-		dispatches[i] = &Dispatch{Rows: ch.rows()}
+		dispatches[i] = &Dispatch{Rows: ch.rows(), Patches: ch.patches}
 		for _, d := range ch.drafts {
 			dispatches[i].Stages = append(dispatches[i].Stages, d.Stage)
 		}

@@ -80,7 +80,9 @@ func (p *Program) String() string {
 	}
 	for _, d := range p.Dispatches {
 		text.WriteString("dispatch")
-		if len(d.Stages) > 1 {
+		if p := d.Patches; p != nil {
+			fmt.Fprintf(&text, " patches=%dx%d", p.Block*p.Image.Step, p.Columns)
+		} else if len(d.Stages) > 1 {
 			fmt.Fprintf(&text, " rows=%d", d.Rows)
 		}
 		if labels := d.Labels(); len(labels) > 0 {

@@ -15,6 +15,9 @@ func keepPrivate(chains []*chain) {
 		}
 	}
 	for _, ch := range chains {
+		if ch.patches != nil {
+			continue
+		}
 		for _, d := range ch.drafts {
 			for _, h := range d.job.homes {
 				if h.buffer.Storage == Temporary && !h.isPart && !shared[h.buffer] && len(ch.drafts) > 1 {

@@ -62,6 +62,8 @@ type Dispatch struct {
 	// Rows is how many leading axes the stages share. Each stage needs only the
 	// same row from earlier ones. A lone stage may be cut up in any way.
 	Rows int
+	// Patches is set for stages that share channels instead, and need their neighbours' lines.
+	Patches *Patches
 }
 
 // Stage computes and stores a value at each point of its axes.

@@ -15,6 +15,8 @@ import (
 func Schedule(d *fuse.Dispatch, machine target.Machine) *schedule.Launch {
 	w := newWriter(d, machine)
 	switch first := d.Stages[0]; {
+	case d.Patches != nil:
+		w.patch(d)
 	case len(d.Stages) > 1:
 		w.chain(d)
 	case first.Is(graph.OpPackedDot):

@@ -100,7 +100,8 @@ func (r reduction) overWindow(points []point, totals carry) carry {
 // windows, taking its stride to be the same. The processor finds no pattern in them.
 func (r reduction) prefetchBelow(points []point) {
 	v := r.window
-	if len(r.sum) != 2 || len(points) == 1 || r.machine.Interpreted || v.image.Buffer.Bytes().Guess() < int64(r.machine.L2Bytes/2) {
+	if len(r.sum) != 2 || len(points) == 1 || r.machine.Interpreted || v.image.Buffer.Storage == fuse.Private ||
+		v.image.Buffer.Bytes().Guess() < int64(r.machine.L2Bytes/2) {
 		return
 	}
 	image, stride := r.storageOf(v.image.Buffer), min(max(v.step/v.reach, 1), 2)
