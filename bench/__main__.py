@@ -12,7 +12,7 @@ from pathlib import Path
 from . import cases, chart, check, peers, report, timing
 from .eyrie import Eyrie
 from .iree import FLAG_SETS
-from .sweep import race
+from .sweep import cliffs, race
 from .sweep.families import FAMILIES
 from .sweep.run import Sweep
 
@@ -52,7 +52,8 @@ def parse_arguments() -> argparse.Namespace:
     checked.add_argument("--emulate", choices=["avx512", "arm64"], help="with --check: use .ci/avx512, or qemu")
 
     swept = parser.add_argument_group("sweeping")
-    swept.add_argument("--sweep", nargs="*", choices=FAMILIES, help="time small models of random shapes instead")
+    sweeps = [*FAMILIES, cliffs.NAME]
+    swept.add_argument("--sweep", nargs="*", choices=sweeps, help="time small models of random shapes instead")
     swept.add_argument("--count", type=int, default=200, help="cases of each family (default: 200)")
     swept.add_argument("--seed", type=int, default=1, help="chooses the cases (default: 1)")
     swept.add_argument("--keep", type=Path, metavar="DIR", help="save the worst cases, and any that fail")
@@ -77,7 +78,10 @@ def sweep(args: argparse.Namespace, eyrie: Eyrie) -> list[str]:
     faults = []
     for threads in args.threads:
         with race.track(stopwatch, eyrie.folder, threads) as track:
-            faults += Sweep(args.sweep or list(FAMILIES), args.count, args.seed, args.keep).run(track)
+            if families := [name for name in args.sweep or FAMILIES if name in FAMILIES]:
+                faults += Sweep(families, args.count, args.seed, args.keep).run(track)
+            if not args.sweep or cliffs.NAME in args.sweep:
+                faults += cliffs.run(track)
     return faults
 
 

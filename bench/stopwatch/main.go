@@ -28,7 +28,7 @@ const leastCalls = 4
 
 type request struct {
 	Model   string // the empty path keeps the last one
-	Folder  string // has NAME.npy for each input, and gets one for each output
+	Folder  string // has NAME.npy for each input, and gets the first output as output.npy
 	Threads int
 	Seconds float64
 }
@@ -97,10 +97,7 @@ func (s *stopwatch) measure(ctx context.Context, r request) (fastest time.Durati
 		}
 		fastest = min(fastest, times.Min)
 	}
-	for i, p := range signature.Outputs {
-		err = errors.Join(err, save(filepath.Join(r.Folder, p.Name+".npy"), outputs[i]))
-	}
-	return fastest, err
+	return fastest, save(filepath.Join(r.Folder, "output.npy"), outputs[0])
 }
 
 func load(path string) (*tensor.Tensor, error) {

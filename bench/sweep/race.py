@@ -22,7 +22,6 @@ if TYPE_CHECKING:
     from onnxruntime import InferenceSession
 
 LEAST_CALLS = 4  # as in bench/stopwatch
-LEAST_SECONDS = 1e-7  # for a call that takes ONNX Runtime no longer than an empty one
 
 
 class Times(NamedTuple):
@@ -37,8 +36,12 @@ class Times(NamedTuple):
         return Times(min(self.ours, other.ours), min(self.theirs, other.theirs))
 
 
-def fastest_call(session: InferenceSession, inputs: Tensors, seconds: float) -> tuple[float, Array]:
-    """Returns the time and the first output."""
+class Lap(NamedTuple):
+    seconds: float
+    output: Array  # the first
+
+
+def fastest_call(session: InferenceSession, inputs: Tensors, seconds: float) -> Lap:
     binding = session.io_binding()
     for name, value in inputs.items():
         binding.bind_cpu_input(name, value)
@@ -49,7 +52,7 @@ def fastest_call(session: InferenceSession, inputs: Tensors, seconds: float) -> 
     while stamps[-1] - stamps[0] < seconds or len(stamps) < LEAST_CALLS:
         session.run_with_iobinding(binding)
         stamps.append(time.perf_counter())
-    return float(np.diff(stamps).min()), output
+    return Lap(float(np.diff(stamps).min()), output)
 
 
 @dataclass(frozen=True)
@@ -58,15 +61,23 @@ class Track:
     folder: Path
     threads: int
 
+    @property
+    def title(self) -> str:
+        return f"{self.threads} thread{'s' * (self.threads > 1)}"
+
     @cached_property
-    def overhead(self) -> float:
-        """What a call of ONNX Runtime from Python costs when there is nothing to compute."""
+    def empty(self) -> Times:
+        """What a call costs when there is nothing to compute. Most of ONNX Runtime's goes to Python."""
         draft = Draft("")
         draft.node("Identity", draft.operand(draft.floats([1])))
-        session = oracle.session(draft.model().SerializeToString())
-        return min(fastest_call(session, draft.inputs, 0.02)[0] for _ in range(5))
+        ours = self.ours(path := self.write(draft), draft.inputs, 0.02)
+        return Times(ours.seconds, fastest_call(oracle.session(path), draft.inputs, 0.1).seconds)
 
-    def ours(self, model: Path | None, inputs: Tensors, seconds: float) -> float:
+    def write(self, draft: Draft) -> Path:
+        (path := self.folder / "model.onnx").write_bytes(draft.model().SerializeToString())
+        return path
+
+    def ours(self, model: Path | None, inputs: Tensors, seconds: float) -> Lap:
         """With no model, Eyrie runs the last one again."""
         assert self.stopwatch.stdin and self.stopwatch.stdout
         for name, value in inputs.items():
@@ -77,22 +88,23 @@ class Track:
             raise SystemExit(f"bench/stopwatch exited with {self.stopwatch.wait()}")
         if "error" in (answer := json.loads(line)):
             raise EngineError(answer["error"])
-        return float(answer["seconds"])
+        return Lap(answer["seconds"], np.load(self.folder / "output.npy"))
 
-    def theirs(self, session: InferenceSession, inputs: Tensors, seconds: float) -> float:
-        """Also holds Eyrie's last result to ONNX Runtime's."""
+    def theirs(self, session: InferenceSession, inputs: Tensors, seconds: float, ours: Lap) -> float:
+        """Counts the call itself at Eyrie's cost, and holds Eyrie's result to ONNX Runtime's."""
         fastest, want = fastest_call(session, inputs, seconds)
-        Judge([want])([np.load(self.folder / f"{session.get_outputs()[0].name}.npy")])
-        return max(fastest - self.overhead, LEAST_SECONDS)
+        Judge([want])([ours.output])
+        return max(fastest - self.empty.theirs, 0) + self.empty.ours
 
     def race(self, draft: Draft, seconds: float) -> Times:
-        (path := self.folder / "model.onnx").write_bytes(model := draft.model().SerializeToString())
         # ONNX Runtime's threads spin while they wait, so its session lives only for its own turn.
-        ours = self.ours(path, draft.inputs, seconds)
-        return Times(ours, self.theirs(oracle.session(model, self.threads), draft.inputs, seconds))
+        ours = self.ours(path := self.write(draft), draft.inputs, seconds)
+        return Times(ours.seconds, self.theirs(oracle.session(path, self.threads), draft.inputs, seconds, ours))
 
 
 @contextmanager
 def track(stopwatch: list[str | Path], folder: Path, threads: int) -> Iterator[Track]:
     with subprocess.Popen(stopwatch, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as process:
-        yield Track(process, folder, threads)
+        ready = Track(process, folder, threads)
+        _ = ready.empty  # now, while no session's threads spin
+        yield ready

@@ -27,9 +27,7 @@ class Sweep:
         """Returns the faults."""
         faults: list[str] = []
         results = {family: self.measure(track, family, faults) for family in self.families}
-        print(
-            f"## Speed beside ONNX Runtime's on {track.threads} thread{'s' * (track.threads > 1)}, seed {self.seed}\n"
-        )
+        print(f"## Speed beside ONNX Runtime's on {track.title}, seed {self.seed}\n")
         print(*summary(results), "", *self.worst_cases(results), "", sep="\n", flush=True)
         return faults
 
