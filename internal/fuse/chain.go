@@ -195,5 +195,6 @@ func (c *chainer) finish() []*Dispatch {
 		}
 	}
 	keepPrivate(c.order)
+	finishInPlace(c.order)
 	return dispatches
 }

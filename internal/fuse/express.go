@@ -156,8 +156,13 @@ func (x *expresser) compute(v *graph.Value, s site) *Expr {
 	for _, arg := range n.Args {
 		e.Args = append(e.Args, x.value(arg, s))
 	}
-	e.InRange = x.limits.neverWraps(e) || n.Op == graph.OpExp && lessItsMax(n.Args[0], s.index)
+	e.InRange = x.limits.neverWraps(e) || n.Op == graph.OpExp && (isCapped(e.Args[0]) || graph.LessItsMax(n.Args[0], s.index))
 	return e
+}
+
+// isCapped reports whether a float is the lesser of something and 0.
+func isCapped(e *Expr) bool {
+	return e.Kind == Apply && e.Op == graph.OpMin && e.Args[1].Kind == Literal && e.Args[1].Bits == 0
 }
 
 // inline expresses all the results of a map.

@@ -157,15 +157,7 @@ func (g *grouping) sharesIndices(gather *graph.Node) bool {
 
 // viewCost counts the quotients and remainders that a reshape brings. Each holds
 // a copy of the index so far, so a run of them grows exponentially.
-func viewCost(view *graph.Node) int {
-	cost := 1
-	if view.Op == graph.OpReshape {
-		for _, e := range view.SourceIndex(view.Shape.Vars("i")) {
-			cost += e.Divisions()
-		}
-	}
-	return cost
-}
+func viewCost(view *graph.Node) int { return 1 + view.Divisions() }
 
 // repeats reports whether a view may read an element more than once.
 func repeats(view *graph.Node) bool {

@@ -1,7 +1,5 @@
 package fuse
 
-import "slices"
-
 // keepPrivate moves into the workers' scratch each temporary that one chain
 // both writes and reads, and that no other touches.
 func keepPrivate(chains []*chain) {
@@ -33,20 +31,9 @@ func keepPrivate(chains []*chain) {
 // it is the last to read, which keeps a block of rows small enough for the cache.
 func overwriteInPlace(drafts []draft) {
 	for i, d := range drafts {
-		to := d.Stores[0].To
-		if d.Root != nil || to.Buffer.Storage != Private {
-			continue
-		}
-		loads := d.Loads()
-		for _, from := range loads {
-			elsewhere := func(a Access) bool { return a.Buffer == from.Buffer && !a.Offset.Equal(to.Offset) }
-			later := func(next draft) bool {
-				return slices.ContainsFunc(next.Loads(), func(a Access) bool { return a.Buffer == from.Buffer })
-			}
-			if from.Buffer.Storage == Private && from.Buffer.Equal(to.Buffer.Type) &&
-				!slices.ContainsFunc(loads, elsewhere) && !slices.ContainsFunc(drafts[i+1:], later) {
-				replaceBuffer(drafts[i:], to.Buffer, from.Buffer)
-				break
+		if to := d.Stores[0].To.Buffer; to.Storage == Private {
+			if from := spentOperand(drafts, i, Private); from != nil {
+				replaceBuffer(drafts[i:], to, from)
 			}
 		}
 	}

@@ -34,6 +34,9 @@ func (e *encoder) block(b *Block) {
 		if in.Buffer.ReadOnly {
 			e.ints(-1)
 		}
+		if in.Buffer.Parts > 0 {
+			e.ints(-2, int(in.Buffer.Parts))
+		}
 		e.define(in.Results)
 		e.use(in.Args)
 		for _, inner := range in.Blocks {

@@ -13,7 +13,7 @@ func variant(n int, unusedValues int64) *Kernel {
 	for i := range unusedValues {
 		b.Add(b.Workgroup(), b.Int(i))
 	}
-	source := Buffer{Space(next()), next(), []tensor.DType{tensor.F32, tensor.F16}[next()], next() == 0}
+	source := Buffer{Space(next()), next(), []tensor.DType{tensor.F32, tensor.F16}[next()], next() == 0, uint8(2 * next())}
 	b.Loop(b.Int(0), b.Size(0), int64(1+next()), func(i *Value) {
 		x := b.LoadSplat(source, 4<<next(), i)
 		operands := []*Value{x, b.Const(x.Type, int64(0x7fc00000+next()))}
@@ -25,7 +25,7 @@ func variant(n int, unusedValues int64) *Kernel {
 
 func TestTextAndFingerprintIdentifyAKernel(t *testing.T) {
 	texts, fingerprints := map[string]bool{}, map[[32]byte]bool{}
-	const variants = 1 << 11
+	const variants = 1 << 12
 	for n := range variants {
 		k, twin := variant(n, 0), variant(n, 3)
 		if k.String() != twin.String() || k.Fingerprint() != twin.Fingerprint() {

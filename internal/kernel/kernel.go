@@ -89,7 +89,19 @@ type Buffer struct {
 	Slot     int
 	DType    tensor.DType
 	ReadOnly bool // nothing writes it while the dispatch runs
+	// Parts, unless 0, is how many narrow elements each of DType holds. Indices count
+	// those, and only OpLoad and OpStore may use the buffer. The vmvx target has no such accesses.
+	Parts uint8
 }
+
+// InWords returns a buffer of 8- or 16-bit elements as one whose lanes take 32 bits of them.
+func (buf Buffer) InWords() Buffer {
+	buf.DType, buf.Parts = tensor.U32, uint8(4/buf.DType.Size())
+	return buf
+}
+
+// IndexBytes returns how far apart neighbouring indices are.
+func (buf Buffer) IndexBytes() int { return buf.DType.Size() / max(int(buf.Parts), 1) }
 
 // Kernel is the code for one workgroup.
 type Kernel struct {

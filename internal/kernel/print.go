@@ -24,6 +24,9 @@ func (buf Buffer) String() string {
 	if buf.ReadOnly {
 		space = "readonly " + space
 	}
+	if buf.Parts > 0 {
+		return fmt.Sprintf("%s%d:%s/%d", space, buf.Slot, buf.DType, buf.Parts)
+	}
 	return fmt.Sprintf("%s%d:%s", space, buf.Slot, buf.DType)
 }
 

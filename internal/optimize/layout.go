@@ -61,6 +61,8 @@ func (l *layout) isConstant(v *graph.Value) bool {
 func (l *layout) rewrite(n *graph.Node, args []*graph.Value) []*graph.Value {
 	var v *graph.Value
 	switch {
+	case n.Op == graph.OpExp:
+		v = l.elementwise(n, []*graph.Value{l.exponent(n.Args[0], args[0])})
 	case n.Op.IsElementwise():
 		v = l.elementwise(n, args)
 	case n.Op == graph.OpReshape:

@@ -6,6 +6,7 @@ import (
 
 	"github.com/eyrie-ml/eyrie/internal/dim"
 	"github.com/eyrie-ml/eyrie/internal/graph"
+	"github.com/eyrie-ml/eyrie/tensor"
 )
 
 func (l *layout) reduce(inputs, identities []*graph.Value, axes []int, body *graph.Block) []*graph.Value {
@@ -77,6 +78,11 @@ func (l *layout) reduceInChunks(inputs, identities []*graph.Value, axes []int, b
 	if !isLong(shape, axes) {
 		return l.Reduce(inputs, identities, axes, body)
 	}
+	if last := len(axes) - 1; last > 0 && axes[last-1]+1 == axes[last] && !isFixed(shape[axes[last]]) && len(inputs) == 1 && isStored(inputs[0]) {
+		// Chunks of the inner axis alone would reduce nothing if it turns out short.
+		joined := slices.Replace(slices.Clone(shape), axes[last-1], axes[last]+1, shape[axes[last-1]].Mul(shape[axes[last]]))
+		return l.reduceInChunks([]*graph.Value{l.AssumeShape(inputs[0], joined)}, identities, axes[:last], body)
+	}
 	chunkElements := chunkRun * accumulators(shape, axes)
 	// Cut the outermost axis that, with those inside it, holds more than a chunk.
 	at := len(axes) - 1
@@ -105,6 +111,16 @@ func (l *layout) reduceInChunks(inputs, identities []*graph.Value, axes []int, b
 		return l.reduceInChunks(partial, identities, axes[:at+1], body)
 	}
 	return l.Reduce(partial, identities, axes[:at+1], body)
+}
+
+// exponent returns x, which replaces old. A maximum taken in chunks hides that a value less
+// that maximum is never positive, so it is then capped at 0, which is less work than the exponential saves.
+func (l *layout) exponent(old, x *graph.Value) *graph.Value {
+	index := dim.Index(x.Shape.Vars("i"))
+	if x.DType != tensor.F32 || !graph.LessItsMax(old, index) || graph.LessItsMax(x, index) {
+		return x
+	}
+	return l.elementwise(&graph.Node{Op: graph.OpMin, Loc: l.Loc}, []*graph.Value{x, l.broadcast(l.Scalar(x.DType, 0), x.Shape, nil)})
 }
 
 // partsOf takes a view of each input, under the elementwise work that nothing else needs.
@@ -143,6 +159,9 @@ func (l *layout) partsOf(inputs []*graph.Value, view func(*graph.Value) *graph.V
 	}
 	return each(inputs, part)
 }
+
+// isStored reports whether v lies in memory in the order of its axes, as a parameter does.
+func isStored(v *graph.Value) bool { return v.BeforeReshape().Node == nil }
 
 func accumulators(shape dim.Shape, axes []int) int64 {
 	if moving := nonUnitAxes(shape); len(moving) > 0 && slices.Contains(axes, moving[len(moving)-1]) {

@@ -51,7 +51,7 @@ var (
 	joined = func(m model) values {
 		x := m.node("neg").Apply(graph.OpNeg, m.input(f32, "n"))
 		x = m.Concat(0, x, m.node("abs").Apply(graph.OpAbs, m.input(f32, "n")))
-		return values{m.node("last").Apply(graph.OpNeg, x)}
+		return values{m.node("last").Convert(x, tensor.I32)}
 	}
 	gathered = func(m model) values {
 		picks := must(tensor.FromSlice([]int32{0, 3, 6, 1, 2}, 5))

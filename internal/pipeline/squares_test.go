@@ -15,13 +15,14 @@ var ragged = []sizes{
 }
 
 func TestTransposesBySquares(t *testing.T) {
-	for _, dtype := range []tensor.DType{tensor.F32, tensor.I64, tensor.U8, tensor.F16, tensor.Bool} {
+	for _, dtype := range []tensor.DType{tensor.F32, tensor.I64, tensor.U8, tensor.I8, tensor.F16, tensor.BF16, tensor.Bool} {
 		t.Run(dtype.String(), func(t *testing.T) {
 			check(t, build(t, func(m model) values {
 				return values{
 					m.Transpose(m.input(dtype, "a", "b"), []int{1, 0}),
 					m.Transpose(m.input(dtype, 3, 2, 21), []int{2, 1, 0}),
 					m.Transpose(m.input(dtype, 2, 35, 3), []int{0, 2, 1}),
+					m.Transpose(m.input(dtype, 2, 3, "a"), []int{1, 0, 2}),
 				}
 			}), exactly, ragged...)
 		})
@@ -59,4 +60,40 @@ func TestLongReductionOfComputedTerms(t *testing.T) {
 			}), exactly, each("n", 5, 8192, 20001)...)
 		})
 	}
+}
+
+func TestDynamicAxesThatTurnOutShort(t *testing.T) {
+	var short []sizes
+	for n := 1; n <= 5; n++ {
+		short = append(short, sizes{"a": 1031, "b": n}, sizes{"a": n, "b": 37}, sizes{"a": n, "b": 1})
+	}
+	for _, dtype := range []tensor.DType{tensor.F32, tensor.I64, tensor.U8} {
+		t.Run(dtype.String(), func(t *testing.T) {
+			check(t, build(t, func(m model) values {
+				x := m.input(dtype, 3, "a", "b")
+				return values{
+					m.Transpose(x, []int{1, 0, 2}), m.Transpose(x, []int{2, 1, 0}), m.Transpose(x, []int{1, 2, 0}),
+					m.Fold(graph.OpMax, x, []int{1}), m.Sum(x, []int{0}), m.Sum(x, []int{2}), m.Sum(m.input(dtype, "a", "b", 3), []int{0, 1}),
+				}
+			}), exactly, short...)
+		})
+	}
+}
+
+func TestDynamicColumnsThatTurnOutOne(t *testing.T) {
+	check(t, build(t, func(m model) values {
+		batched := m.MatMul(m.input(tensor.F32, 2, "m", "k"), m.input(tensor.F32, 2, "k", "n"))
+		return values{
+			m.ApplyFrom(graph.OpAdd, batched, m.input(tensor.F32, "m"), 1),
+			m.MatMul(m.input(tensor.F32, 37, "k"), m.input(tensor.F32, "k", "n")),
+		}
+	}), exactly, sizes{"m": 1, "k": 5, "n": 1}, sizes{"m": 19, "k": 32, "n": 1}, sizes{"m": 301, "k": 275, "n": 1},
+		sizes{"m": 3, "k": 0, "n": 1}, sizes{"m": 9, "k": 7, "n": 2})
+}
+
+func TestSoftmaxOfOneLongRow(t *testing.T) {
+	check(t, build(t, func(m model) values {
+		x, all := m.input(tensor.F32, "n"), []int{0}
+		return values{m.Softmax(x, all), m.LogSoftmax(x, all)}
+	}), nearly, each("n", 0, 5, 20001)...)
 }

@@ -74,7 +74,13 @@ func (e *editor) replay(workgroup *kernel.Value, check func(*kernel.Instr, acces
 				check(in, a)
 			})
 		case isAccess(in):
-			check(in, e.accessOf(in, args))
+			a := e.accessOf(in, args)
+			for range max(in.Buffer.Parts, 1) { // words hold several vectors' worth of elements
+				check(in, a)
+				if in.Buffer.Parts > 0 {
+					a.index = e.Add(a.index, a.count)
+				}
+			}
 		}
 		return e.Copy(in, args)
 	})

@@ -34,7 +34,7 @@ func (l *Lowering) Address(buf kernel.Buffer, index *kernel.Value) Address {
 	for s.loop > 0 && !l.open[s.loop].isLoop {
 		s.loop--
 	}
-	l.split(&s, term{index, int64(buf.DType.Size())})
+	l.split(&s, term{index, int64(buf.IndexBytes())})
 
 	a := Address{Base: l.start(buf)}
 	for _, t := range s.fixed {

@@ -49,17 +49,17 @@ func (m *machine) access(in *kernel.Instr, lanes int, count, stride int64, visit
 	if err != nil {
 		return err
 	}
-	size := int64(in.Buffer.DType.Size())
-	elements := int64(len(memory)) / size
+	size, unit := int64(in.Buffer.DType.Size()), int64(in.Buffer.IndexBytes())
+	elements, parts := int64(len(memory))/unit, size/unit
 	for lane := range count {
-		i := m.index(in.Args[0]) + lane*stride
+		i := m.index(in.Args[0]) + lane*stride*parts
 		if in.Op == kernel.OpGather {
 			i = m.index(in.Args[0]) + m.lanes(in.Args[2])[lane]
 		}
-		if i < 0 || i >= elements {
+		if i < 0 || i > elements-parts {
 			return fmt.Errorf("%s of %s: element %d is outside its %d", in.Op, in.Buffer, i, elements)
 		}
-		visit(lane, memory[i*size:][:size])
+		visit(lane, memory[i*unit:][:size])
 	}
 	return nil
 }

@@ -37,7 +37,7 @@ func ExpOfNegative(b *kernel.Builder, x *kernel.Value) *kernel.Value {
 func Expm1(b *kernel.Builder, x *kernel.Value) *kernel.Value {
 	c := newCalc(b, x)
 	// The power of two may overflow when the result does not, so take half of it.
-	half := c.scaledExpm1(c.atMost(c.atLeast(x, -saturated), c.overflowing()), -1)
+	half := c.halfExpm1(c.atMost(c.atLeast(x, -saturated), c.overflowing()))
 	return c.pick(c.lt(c.abs(x), c.num(0x1p-60)), x, c.Add(half, half))
 }
 
@@ -45,9 +45,13 @@ func Expm1(b *kernel.Builder, x *kernel.Value) *kernel.Value {
 // Greatest error found: 2.6 ULP in F32, 2.1 in F64.
 func Tanh(b *kernel.Builder, x *kernel.Value) *kernel.Value {
 	c := newCalc(b, x)
-	a := c.abs(x)
-	e := c.scaledExpm1(c.atMost(c.Add(a, a), saturated), 0)
-	return c.or(c.div(e, c.Add(e, c.num(2))), c.sign(x))
+	// With e = (e^2a - 1) / 2 it is e / (e + 1). That damps the error of r as n grows, so one step reduces a.
+	a, rounder := c.atMost(c.abs(x), saturated/2), c.num(c.rounder()+float64(c.bias))
+	t := c.fma(a, c.num(2*math.Log2E), rounder)
+	r, power := c.fma(c.Sub(t, rounder), c.num(-math.Ln2/2), a), c.fromBits(c.lowBitsAsExponent(t))
+	q := c.fma(c.Mul(c.poly(r, stretched(c.expTail, 2, 2)), r), r, r)
+	e := c.fma(power, q, c.fma(power, c.num(0.5), c.num(-0.5)))
+	return c.or(c.div(e, c.Add(e, c.num(1))), c.sign(x))
 }
 
 // Erf returns the error function of x.
@@ -130,10 +134,10 @@ func (c calc) scaleTwice(p, t value) value {
 
 func (c calc) twiceScaled() float64 { return pow2(2*c.bias - c.vanishing()) }
 
-// scaledExpm1 returns 2^scale * (e^x - 1), for an x whose power of two is then normal.
-func (c calc) scaledExpm1(x value, scale int) value {
-	t, r := c.reduce(x, c.bias+scale)
+// halfExpm1 returns (e^x - 1) / 2, for an x whose power of two is then normal.
+func (c calc) halfExpm1(x value) value {
+	t, r := c.reduce(x, c.bias-1)
 	q := c.fma(c.Mul(c.poly(r, c.expTail), r), r, r)
 	power := c.fromBits(c.lowBitsAsExponent(t))
-	return c.fma(power, q, c.Sub(power, c.num(pow2(scale))))
+	return c.fma(power, q, c.Sub(power, c.num(0.5)))
 }

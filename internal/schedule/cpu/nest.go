@@ -210,6 +210,9 @@ func (w *writer) nest(n *nest, b block, cutColumns bool) {
 		} else if n.Root == nil { // a block is never empty, so no index is checked that nothing uses
 			points = []point{w.lookUpAhead(points[0], n.Values(), n.inner[last])}
 		}
+		if words := w.planWordCopy(n.Stage); words != nil && n.vectorised && n.copies() {
+			return w.vectorLoop(points, n.inner[last], words.run(points[0], n.inner[last], columns), 1, nil, finish)
+		}
 		if n.vectorised {
 			return w.vectorLoop(points, n.inner[last], columns, n.vectorJam, nil, finish)
 		}

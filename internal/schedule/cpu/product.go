@@ -59,8 +59,7 @@ func (w *writer) loneProduct(s *fuse.Stage) {
 		return
 	}
 	t, batchAxes := w.tileOf(s), s.Root.Node.Batch
-	shape := dim.Extents(s.Axes[:len(s.Axes)-1])
-	g := grid{batches: shape[:batchAxes].Count(), rows: shape[batchAxes:].Count(), columns: s.Root.Panel.Extent()}
+	g := productGrid(s)
 	g.columnBlock = w.workgroupPanels(s, g.rows)
 	rowWork := g.columnBlock.Times(int64(t.width())).Mul(s.PointWork())
 	others := g.batches.Mul(dim.CeilDiv(g.columns, g.columnBlock))

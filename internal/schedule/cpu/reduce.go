@@ -71,23 +71,30 @@ func (w *writer) reduceEach(n *nest, p point) carry {
 			w.Store(spools[i], w.Mul(lane, lanes), lanes, x)
 		}
 	})
+	return w.foldEach(n.lanes, func(lane int) (tuple carry) {
+		first := w.Mul(w.Do(kernel.OpMin, w.Int(int64(lane)), w.Sub(p.count, w.Int(1))), lanes)
+		for _, spool := range spools {
+			tuple = append(tuple, w.Load(spool, n.lanes, first, lanes))
+		}
+		return tuple
+	}, r.combine)
+}
+
+// foldEach returns a tuple whose every lane combines all the lanes of the tuple that parts gives for it.
+func (w *writer) foldEach(lanes int, parts func(lane int) carry, combine func(x, y carry) carry) carry {
 	// merged holds the results whose lanes are first plus a multiple of distance.
 	var merged func(first, distance int) carry
 	merged = func(first, distance int) carry {
-		evens, odds := make(carry, r.width), make(carry, r.width)
-		if distance == n.lanes {
-			lane := w.Do(kernel.OpMin, w.Int(int64(first)), w.Sub(p.count, w.Int(1)))
-			for i, spool := range spools {
-				evens[i] = w.Load(spool, n.lanes, w.Mul(lane, lanes), lanes)
-			}
-			return evens
+		if distance == lanes {
+			return parts(first)
 		}
 		x, y := merged(first, 2*distance), merged(first+distance, 2*distance)
+		evens, odds := make(carry, len(x)), make(carry, len(x))
 		for i := range x {
 			evens[i] = w.Emit(kernel.OpEvenRuns, x[i].Type, int64(distance), x[i], y[i])
 			odds[i] = w.Emit(kernel.OpOddRuns, x[i].Type, int64(distance), x[i], y[i])
 		}
-		return r.combine(evens, odds)
+		return combine(evens, odds)
 	}
 	return merged(0, 1)
 }

@@ -20,11 +20,11 @@ func Schedule(d *fuse.Dispatch, machine target.Machine) *schedule.Launch {
 	case len(d.Stages) > 1:
 		w.chain(d)
 	case first.Is(graph.OpPackedDot):
-		w.anyProduct(first)
+		w.inVersions(first, w.columnVersion(first), w.columnProduct, w.anyProduct)
 	case first.IsSerial():
 		w.serial(first)
 	default:
-		w.loneStage(first)
+		w.inVersions(first, w.shortVersions(first), w.loneStage, w.loneStage)
 	}
 	var work dim.Expr
 	for _, s := range d.Stages {

@@ -11,7 +11,7 @@ import (
 const (
 	maxSquareWeight = 32  // a square holds a copy of its stage for each row
 	squareColumns   = 128 // each is a cache line of its own, which the next rows should still find
-	maxNarrowSquare = 4   // columns
+	maxNarrowSquare = 7   // columns
 )
 
 // squares computes expressions whose loads are contiguous from row to row, and not along the
@@ -126,13 +126,20 @@ func (q *squares) eachStrip(n *nest, b block, inside func(p point, rows *kernel.
 // share writes a stage whose rows are strips of squares.
 func (q *squares) share(n *nest) {
 	g := grid{batches: one, rows: n.rowCount(), columns: q.column.Extent()}
-	points := per(q.workIn(shortWorkgroup), n.PointWork())
-	g.columnBlock = evenBlock(g.columns, dim.Max(per(points, q.row.Extent()), dim.Const(squareColumns)), q.lanes)
+	points, unit, words := per(q.workIn(shortWorkgroup), n.PointWork()), q.lanes, q.planWordCopy(n.Stage)
+	if words != nil {
+		unit *= words.parts
+	}
+	g.columnBlock = evenBlock(g.columns, dim.Max(per(points, q.row.Extent()), dim.Const(squareColumns)), unit)
 	height := dim.Min(q.row.Extent(), dim.Const(q.lanes))
 	g.rowBlock = evenBlock(g.rows, per(points, dim.Min(g.columns, g.columnBlock).Mul(height)), 2)
 	b := q.enter(g)
 	q.eachStrip(n, b, func(strip point, rows *kernel.Value) {
-		q.vectorLoop([]point{strip}, q.column, b.column, 1, nil, func(at []point, _ carry) carry {
+		columns := b.column
+		if height, known := rows.Const(); known && words != nil {
+			columns = words.turn(q, strip, int(height), columns)
+		}
+		q.vectorLoop([]point{strip}, q.column, columns, 1, nil, func(at []point, _ carry) carry {
 			q.square(n.Stage, at[0], rows)
 			return nil
 		})

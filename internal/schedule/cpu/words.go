@@ -1,0 +1,77 @@
+package cpu
+
+import (
+	"github.com/eyrie-ml/eyrie/internal/dim"
+	"github.com/eyrie-ml/eyrie/internal/fuse"
+	"github.com/eyrie-ml/eyrie/internal/kernel"
+	"github.com/eyrie-ml/eyrie/tensor"
+)
+
+// wordCopy moves elements of 8 or 16 bits several to a lane, which spares narrowing each vector.
+type wordCopy struct {
+	*writer
+	from, to fuse.Access
+	parts    int // elements in a word
+	lanes    int
+}
+
+// planWordCopy returns nil unless the stage only moves such elements.
+func (w *writer) planWordCopy(s *fuse.Stage) *wordCopy {
+	e := s.Stores[0].Value
+	if s.Root != nil || len(s.Stores) > 1 || e.Kind != fuse.Load || e.DType.Size() > 2 || e.DType == tensor.Bool || w.machine.Interpreted {
+		return nil
+	}
+	return &wordCopy{w, e.From, s.Stores[0].To, 4 / e.DType.Size(), w.machine.Lanes(32)}
+}
+
+// place returns where an access lies, in a buffer of unsigned elements.
+func (c *wordCopy) place(a fuse.Access, p point) (kernel.Buffer, *kernel.Value) {
+	s := c.storageOf(a.Buffer)
+	if s.DType = tensor.U8; c.parts == 2 {
+		s.DType = tensor.U16
+	}
+	return s.Buffer, c.indexFrom(s.origin, a.Offset, p.vars)
+}
+
+func (c *wordCopy) store(p point, words *kernel.Value) {
+	to, index := c.place(c.to, p)
+	c.Store(to.InWords(), index, c.Int(int64(c.lanes)), words)
+}
+
+// eachVector runs v over the whole vectors of words in a span, and returns what is left.
+func (c *wordCopy) eachVector(p point, v dim.Expr, s span, inside func(p point, first *kernel.Value)) span {
+	step := int64(c.parts * c.lanes)
+	if v.Extent().AtMost(dim.Const(step - 1)) {
+		return s
+	}
+	end := c.Sub(s.to, c.Do(kernel.OpRem, c.Sub(s.to, s.from), c.Int(step)))
+	c.Loop(s.from, end, step, func(first *kernel.Value) { inside(p.with(v, first), first) })
+	return span{end, s.to}
+}
+
+// run copies most of a span along which both sides are contiguous, and returns the rest.
+func (c *wordCopy) run(p point, v dim.Expr, s span) span {
+	return c.eachVector(p, v, s, func(p point, _ *kernel.Value) {
+		from, index := c.place(c.from, p)
+		c.store(p, c.Load(from.InWords(), c.lanes, index, c.Int(int64(c.lanes))))
+	})
+}
+
+// turn transposes most of a strip's columns, and returns the rest. A word takes neighbouring columns of one row.
+func (c *wordCopy) turn(q *squares, strip point, rows int, columns span) span {
+	top := strip.vars.find(q.row.Name())
+	return c.eachVector(strip, q.column, columns, func(p point, first *kernel.Value) {
+		words := make(carry, c.lanes)
+		for column := range c.lanes * c.parts {
+			from, index := c.place(c.from, p.with(q.column, c.Add(first, c.Int(int64(column)))))
+			x := c.Load(from, c.lanes, index, c.Int(int64(rows)))
+			if part := column % c.parts; part > 0 {
+				x = c.Do(kernel.OpOr, words[column/c.parts], c.Do(kernel.OpShl, x, c.Const(x.Type, int64(part*32/c.parts))))
+			}
+			words[column/c.parts] = x
+		}
+		for r, x := range c.Transpose(words, rows) {
+			c.store(p.with(q.row, c.Add(top, c.Int(int64(r)))), x)
+		}
+	})
+}
