@@ -79,13 +79,8 @@ func (p patcher) around(window placed) *chain {
 	}
 	members := slices.Concat(p.writers[image], []placed{window})
 	product := members[slices.IndexFunc(members, func(m placed) bool { return m.Root != nil })]
-	pool, lines := p.poolOf(window)
-	// Stages that follow by rows keep the window's result in cache, which is as good unless it shrinks a large image.
-	if len(window.in.drafts) > 1 && pool.in != window.in && (reach.Step == 1 || image.Bytes().Guess() < int64(p.machine.L2Bytes)) {
-		return nil
-	}
 	var patches *Patches
-	if lines > 0 {
+	if pool, lines := p.poolOf(window); lines > 0 {
 		if patches = p.cut(product, window, image, reach, lines); patches != nil {
 			members, patches.Stages = append(members, pool), append(patches.Stages, Reach{Step: 1})
 		}
