@@ -110,6 +110,9 @@ func (d *driver) repeat(ctx context.Context, in *host.Instr) error {
 	l, operands := &d.loops[len(d.loops)-1], d.operands(in)
 	items := operands[1+l.start.Imms[0]:]
 	for i, item := range items {
+		if l.step == 0 {
+			l.stacks[i].begin(item.tensor, l.count, &d.values.spares)
+		}
 		if err := l.stacks[i].push(item.tensor); err != nil {
 			return badInput(fmt.Errorf("%s: step %d %w", in.Labels[0], l.step, err))
 		}
@@ -137,11 +140,18 @@ func (d *driver) repeat(ctx context.Context, in *host.Instr) error {
 	return nil
 }
 
-func (s *stack) push(item *tensor.Tensor) error {
+// begin takes the memory of an earlier stack of count such items, if there is one. The loop may end sooner, so it reserves no more.
+func (s *stack) begin(item *tensor.Tensor, count int64, from *spares) {
 	const aligned = 64 // Go aligns an allocation of a whole cache line for any element
-	if s.first == nil {
-		s.first, s.data = item, make([]byte, 0, aligned)
+	s.first = item
+	if spare := from.take(item.DType(), slices.Insert(item.Shape(), 0, int(min(count, math.MaxInt32)))); spare != nil {
+		s.data = slices.Clip(spare.Bytes())[:0]
+	} else {
+		s.data = make([]byte, 0, aligned)
 	}
+}
+
+func (s *stack) push(item *tensor.Tensor) error {
 	if item.DType() != s.first.DType() || !sameShape(item, s.first) {
 		return fmt.Errorf("gives %s, which does not stack on %s", item.Type(), s.first.Type())
 	}

@@ -126,7 +126,7 @@ func (w *writer) productOf(s *fuse.Stage, b block, batchAxes int) *product {
 	if p.Stage, p.sum = s, s.Root.Sum; !s.Root.Node.IsPaired() && !s.Root.Node.HasShortSums() {
 		p.Stage, p.sum = s.Merge(s.Root.Sum)
 	}
-	if w.machine.Interpreted { // its one instruction for a sum needs even steps
+	if w.machine.Interpreted || s.Root.Node.WordTerms() == 1 && !s.Root.Node.IsPaired() && s.Root.Args[1].Kind == fuse.Load { // even steps need no divisions
 		p.Stage, p.sum = p.Split(p.sum)
 	}
 	p.batch = w.uniform(nil, p.lanes).with(batch, b.batch)
