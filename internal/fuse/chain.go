@@ -87,7 +87,7 @@ func (c *chainer) chainFor(d draft) *chain {
 		if ch == nil || ch.closed {
 			continue
 		}
-		if grown := (chain{drafts: append(slices.Clip(ch.drafts), d), aligned: c.alignment(ch, d)}); c.pays(grown) {
+		if grown := (chain{drafts: append(slices.Clip(ch.drafts), d), aligned: c.alignment(ch, d)}); c.pays(grown) && !grown.holdsBackLast() {
 			ch.aligned = grown.aligned
 			return ch
 		}
@@ -144,6 +144,16 @@ func (ch chain) rows() int {
 		}
 	}
 	return max(min(ch.aligned, widest-1), 0)
+}
+
+// holdsBackLast reports whether a chain that began with fixed work would keep to one worker
+// a reduction with any number of results, such as a token's scores against a cache.
+func (ch chain) holdsBackLast() bool {
+	isFixed := func(e dim.Expr) bool { _, fixed := e.Const(); return fixed }
+	last := ch.drafts[len(ch.drafts)-1]
+	results := dim.Extents(last.Axes)
+	return last.Is(graph.OpReduce) && results[:min(ch.rows(), len(results))].Count().Is(1) && !isFixed(results.Count()) &&
+		isFixed(ch.drafts[0].Work(0))
 }
 
 func (s *Stage) reducesAlongMemory() bool {

@@ -13,6 +13,8 @@ type Builder struct {
 	constants map[key]*Value
 	values    int
 	reloads   int64
+	readings  int64 // how many calls of OnlyRead have begun
+	reading   int64 // the number of the one under way, or 0
 }
 
 type scope struct {
@@ -28,6 +30,7 @@ type key struct {
 	buffer  Buffer
 	args    [MaxOperands]*Value
 	reloads int64
+	reading int64
 }
 
 // NewBuilder starts an empty kernel.
@@ -180,10 +183,21 @@ func (b *Builder) LoadSplat(buf Buffer, lanes int, index *Value) *Value {
 // Reload keeps later loads from sharing earlier ones, where no register is free to hold those.
 func (b *Builder) Reload() { b.reloads++ }
 
+// OnlyRead writes code that stores nothing. Its loads can share each other's values, even from a buffer that changes.
+func (b *Builder) OnlyRead(write func()) {
+	b.readings++
+	b.reading = b.readings
+	write()
+	b.reading = 0
+}
+
 // Loads stay where they are written: an enclosing loop may run zero times.
 func (b *Builder) load(op Op, buf Buffer, lanes int, args ...*Value) *Value {
 	k := key{op: op, typ: Type{ElemOf(buf.DType), lanes}, buffer: buf, reloads: b.reloads}
-	if buf.ReadOnly {
+	if !buf.ReadOnly {
+		k.reading = b.reading
+	}
+	if buf.ReadOnly || k.reading != 0 {
 		return b.shared(len(b.open)-1, k, args)
 	}
 	return b.add(len(b.open)-1, k, args)

@@ -118,3 +118,15 @@ func TestEveryOpHasARow(t *testing.T) {
 		}
 	}
 }
+
+func TestLoadsOfAChangingBufferAreSharedOnlyWhileReading(t *testing.T) {
+	b := NewBuilder()
+	load := func() *Value { return b.LoadSplat(output, 8, b.Int(0)) }
+	var first, second, later *Value
+	b.OnlyRead(func() { first, second = load(), load() })
+	between := load()
+	b.OnlyRead(func() { later = load() })
+	if first != second || between == first || later == first || later == between {
+		t.Errorf("the loads give values %d, %d, %d and %d; want only the first two alike", first.ID, second.ID, between.ID, later.ID)
+	}
+}

@@ -30,9 +30,11 @@ func (w *writer) reduce(n *nest, points []point) {
 		totals = r.overWindow(points, totals)
 	} else {
 		totals = w.loops(points, n.sum, 0, totals, func(terms []point, totals carry) carry {
-			for i, p := range terms {
-				copy(r.tuple(totals, i), r.accumulate(r.tuple(totals, i), p))
-			}
+			w.OnlyRead(func() {
+				for i, p := range terms {
+					copy(r.tuple(totals, i), r.accumulate(r.tuple(totals, i), p))
+				}
+			})
 			return totals
 		})
 	}

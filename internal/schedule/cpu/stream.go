@@ -71,7 +71,7 @@ func (w *writer) anyProduct(s *fuse.Stage) {
 		w.loneProduct(s)
 		return
 	}
-	bytes := s.Root.Node.Args[1].Shape.Count() // decoding a weight takes about as long as reading a byte
+	bytes := dim.Div(s.Root.Node.Args[1].Shape.Count().Times(3), dim.Const(2)) // that could be read while the weights are decoded
 	if stored := storedWeights(s); stored != nil {
 		bytes = s.Terms().Mul(s.Root.Panel.Extent()).Times(int64(w.tileOf(s).width() * stored.DType.Size()))
 	}
