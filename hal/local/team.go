@@ -124,23 +124,26 @@ func (t *team) dispatch(s *step) error {
 // help runs a worker's share, and then others until none is left. It reports each part at
 // once, so that the caller does not wait for it to look at the other shares.
 func (t *team) help(e *executor, seat int) {
-	t.report(t.workOwn(e, seat))
-	for t.shares[seat].empty() && t.report(t.workStolen(e, seat)) { // or the next dispatch has begun
+	if own := t.workOwn(e, seat); own > 0 {
+		t.report(own)
+	}
+	for t.shares[seat].empty() { // or else the next dispatch has begun
+		stolen := t.workStolen(e, seat)
+		if stolen == 0 {
+			return
+		}
+		t.report(stolen)
 	}
 }
 
-// report counts finished workgroups, and returns whether there were any.
-func (t *team) report(count int64) bool {
-	if count == 0 {
-		return false
-	}
+// report counts the workgroups that a worker has finished.
+func (t *team) report(count int64) {
 	if t.finished.Add(count); t.sleeping.Load() {
 		select {
 		case t.wake <- struct{}{}:
 		default:
 		}
 	}
-	return true
 }
 
 // workOwn runs what others leave of the seat's share, and returns how many workgroups that was.
