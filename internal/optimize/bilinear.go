@@ -94,16 +94,20 @@ func (m matrix) spread(columns, first, step int) matrix {
 	return wide
 }
 
-// transformBody applies a matrix along each axis of a small row-major array of scalars.
-func transformBody(matrices []matrix) *graph.Block {
-	b, count := graph.NewBuilder(), 1
+// transformBody applies a matrix along each axis of a small row-major array of scalars. Integers are computed in i32.
+func transformBody(matrices []matrix, from, to tensor.DType) *graph.Block {
+	b, count, wide := graph.NewBuilder(), 1, from
+	if from.IsInteger() {
+		wide = tensor.I32
+	}
 	for _, m := range matrices {
 		count *= len(m[0])
 	}
 	values := make([]*graph.Value, count)
 	for i := range values {
-		values[i] = b.Param(graph.Type{DType: tensor.F32})
+		values[i] = b.Param(graph.Type{DType: from})
 	}
+	values = each(values, func(v *graph.Value) *graph.Value { return b.Convert(v, wide) })
 	// Each round takes the first axis and puts it last.
 	for _, m := range matrices {
 		var next []*graph.Value
@@ -116,7 +120,7 @@ func transformBody(matrices []matrix) *graph.Block {
 		}
 		values = next
 	}
-	return b.Finish(values...)
+	return b.Finish(each(values, func(v *graph.Value) *graph.Value { return b.Convert(v, to) })...)
 }
 
 // times multiplies a vector. It adds and subtracts only once the pairs of columns
@@ -184,7 +188,7 @@ func (m matrix) combine(b *graph.Builder, coefficients []float64, x []*graph.Val
 		if t.c == -1 && sum != nil {
 			op = graph.OpSub
 		} else if t.c != 1 {
-			t.x = b.Apply(graph.OpMul, t.x, b.Scalar(tensor.F32, t.c))
+			t.x = b.Apply(graph.OpMul, t.x, b.Scalar(t.x.DType, t.c))
 		}
 		if sum != nil {
 			t.x = b.Apply(op, sum, t.x)

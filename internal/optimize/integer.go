@@ -28,7 +28,7 @@ func (l *layout) inWords(x, y *graph.Value, attrs graph.Attrs) (_, _ *graph.Valu
 	first, last := x.Rank()-attrs.Contract, y.Rank()-2
 	x, axis := l.grouped(x, graph.AxisRange(first, x.Rank()), attrs.Steps[0])
 	x = l.transpose(x, moveAxis(x.Rank(), axis, x.Rank()-1))
-	y = l.transpose(y, moveAxis(y.Rank(), axis-first+attrs.Batch, last))
+	y = l.transpose(y, moveAxis(y.Rank(), last-attrs.Contract+1+axis-first, last))
 	return x, l.words(y, last, attrs.Steps[0])
 }
 

@@ -120,7 +120,7 @@ func (w winograd) productTime(batch, rows float64) float64 {
 }
 
 func (w winograd) filterBytes(algorithms []bilinear) int64 {
-	bytes := w.channels().Guess() * w.columns().Guess() * int64(tensor.F32.Size())
+	bytes := w.channels().Guess() * w.columns().Guess() * int64(w.image.DType.Size())
 	for _, a := range algorithms {
 		bytes *= int64(a.products())
 	}
@@ -134,7 +134,7 @@ func (w winograd) time(algorithms []bilinear) float64 {
 		tiles *= float64(w.axes[i].tiles(a.outputs()).Guess() * int64(w.axes[i].dilation))
 		products, inputs, outputs = products*a.products(), inputs*a.inputs(), outputs*a.outputs()
 	}
-	if inputs > maxTileInputs || w.filterBytes(algorithms) > w.room/layersInRoom {
+	if inputs > maxTileInputs || w.filterBytes(algorithms) > w.room/layersInRoom || w.isInteger() && !w.isExact(algorithms) {
 		return math.Inf(1)
 	}
 	values := int64(products+outputs)*w.channels().Guess() + int64(products+2*outputs)*w.columns().Guess()
@@ -152,7 +152,7 @@ func (w winograd) extended() *graph.Value {
 	if shape.Equal(w.image.Shape) {
 		return w.image
 	}
-	return w.Emit(graph.OpPad, graph.Attrs{Shape: shape, Offsets: make([]dim.Expr, len(shape))}, w.image, w.Scalar(tensor.F32, 0))[0]
+	return w.Emit(graph.OpPad, graph.Attrs{Shape: shape, Offsets: make([]dim.Expr, len(shape))}, w.image, w.Scalar(w.image.DType, 0))[0]
 }
 
 // tiled gives each axis of the image three: its tiles, their phases and their inputs.
@@ -187,12 +187,12 @@ func (w winograd) elements(v *graph.Value, axes []int) (all []*graph.Value) {
 	return all
 }
 
-func (w winograd) transform(elements []*graph.Value, of func(bilinear) matrix) []*graph.Value {
+func (w winograd) transform(elements []*graph.Value, to tensor.DType, of func(bilinear) matrix) []*graph.Value {
 	matrices := make([]matrix, len(w.algorithms))
 	for i, a := range w.algorithms {
 		matrices[i] = of(a)
 	}
-	return w.Map(transformBody(matrices), elements...)
+	return w.Map(transformBody(matrices, elements[0].DType, to), elements...)
 }
 
 // stack joins values, each reshaped, along a new first axis.
@@ -203,23 +203,28 @@ func (w winograd) stack(values []*graph.Value, shape ...dim.Expr) *graph.Value {
 // multiply returns [points, tiles, columns]. It packs the filters first, while they are small.
 func (w winograd) multiply(tiles []*graph.Value) *graph.Value {
 	x := w.stack(tiles, tiles[0].Shape[:tiles[0].Rank()-1].Count(), w.channels())
-	width := w.panelWidth(product{x: x, y: w.filters, to: tensor.F32, b: 1, m: 1, k: len(w.axes), n: 1}, w.machine.TileRows)
+	p := product{x: x, y: w.filters, b: 1, m: 1, k: len(w.axes), n: 1}
+	width := w.panelWidth(p, w.tileRows(p))
 	packed := w.Emit(graph.OpPack, graph.Attrs{Steps: []int{width}}, w.filters)[0]
-	filters := w.transform(w.elements(packed, graph.AxisRange(1, 1+len(w.axes))), func(a bilinear) matrix { return a.filter })
+	filters := w.transform(w.elements(packed, graph.AxisRange(1, 1+len(w.axes))), x.DType, func(a bilinear) matrix { return a.filter })
 	y := w.stack(filters, packed.Shape[0], w.channels(), dim.Const(width))
-	return w.Emit(graph.OpPackedDot, graph.Attrs{Batch: 1, Contract: 1, Shape: dim.Shape{w.columns()}}, x, y)[0]
+	attrs := graph.Attrs{Batch: 1, Contract: 1, Shape: dim.Shape{w.columns()}}
+	if w.isInteger() {
+		x, y = w.integerOperands(x, y, &attrs)
+	}
+	return w.Emit(graph.OpPackedDot, attrs, x, y)[0]
 }
 
 // convolve returns [tiles, outputs, phases for each axis..., columns].
 func (w winograd) convolve(image *graph.Value) *graph.Value {
-	tiles := w.transform(w.elements(w.tiled(image), w.inputAxes()), func(a bilinear) matrix { return a.data })
+	tiles := w.transform(w.elements(w.tiled(image), w.inputAxes()), image.DType, func(a bilinear) matrix { return a.data })
 	sums := w.multiply(tiles)
 	var shape dim.Shape
 	for i := range w.axes {
 		shape = append(shape, tiles[0].Shape[3*i], dim.Const(1), tiles[0].Shape[3*i+1])
 	}
 	sums = w.AssumeShape(sums, slices.Concat(sums.Shape[:1], shape, dim.Shape{w.columns()}))
-	outputs := w.transform(w.elements(sums, []int{0}), func(a bilinear) matrix { return a.result })
+	outputs := w.transform(w.elements(sums, []int{0}), sums.DType, func(a bilinear) matrix { return a.result })
 	for i, a := range slices.Backward(w.algorithms) {
 		var joined []*graph.Value
 		for run := range slices.Chunk(outputs, a.outputs()) {
