@@ -97,8 +97,10 @@ func (x *expresser) root(n *graph.Node, index []dim.Expr) *Root {
 			r.Args = append(r.Args, term(i))
 		}
 		if n.HasShortSums() {
-			r.Args = append(r.Args, x.value(n.Args[2], at(nil)),
-				x.value(n.Args[3], at([]dim.Expr{r.Panel, sum[0], r.Column})), x.value(n.Args[4], at(index[:last])))
+			r.Args = append(r.Args, x.value(n.Args[2], at(slices.Concat(index[:last], sum[:1]))), x.value(n.Args[3], at([]dim.Expr{r.Panel, sum[0]})))
+		}
+		if n.HasZeroPoint() {
+			r.Args = append(r.Args, x.value(n.Args[4], at(nil)), x.value(n.Args[5], at([]dim.Expr{r.Panel, sum[0], r.Column})))
 		}
 		if n.IsPaired() {
 			r.Args = append(r.Args, x.value(n.Args[2], at(index[:last])),

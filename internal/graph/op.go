@@ -107,9 +107,10 @@ const (
 	// f32 they are bf16, whose bits the first operand holds too, as u16. With Steps [4]
 	// a u32 holds four i8 and the first operand is u8; a second step bounds the i8s' magnitude.
 	//
-	// A dot of bytes with [SmallWeight] and axes K of [blocks, 4*[BlockWords]] may have three more
-	// operands: a scalar to take from the first; for each packed block and column, the pair of the
-	// sums of its words' two halves; and for each row, a number that is negative unless all such sums of products fit an i16.
+	// Two more operands let a dot of bytes, with axes K of [blocks, terms], sum each half of a block's words
+	// in an i16. They hold a number for each row and block, and for each panel and block: the sums, and those
+	// of any pair, fit where the first is not the greater. With [SmallWeight] two more may follow: a scalar
+	// to take from the first operand, and for each packed block and column the pair of its two halves' sums.
 	//
 	// Two more operands change no result, but let an f32 dot take the first two of
 	// each [PairedTerms] terms with one multiplication. For each row [B..., M...] they are the sum of

@@ -9,12 +9,8 @@ import (
 	"github.com/eyrie-ml/eyrie/tensor"
 )
 
-const (
-	// SmallWeight is the greatest weight of which two, each times a u8, cannot overflow an i16.
-	SmallWeight = 64
-	// BlockWords is how many words make a block of short sums.
-	BlockWords = 8
-)
+// SmallWeight is the greatest weight of which two, each times a u8, cannot overflow an i16.
+const SmallWeight = 64
 
 // IsIntegerDot reports whether the node is a dot, packed or not, of narrow integers that are summed in i32.
 func (n *Node) IsIntegerDot() bool {
@@ -38,7 +34,10 @@ func (n *Node) HasSmallWeights() bool {
 }
 
 // HasShortSums reports whether the node is a dot of bytes that may sum its blocks in 16 bits.
-func (n *Node) HasShortSums() bool { return n.HasSmallWeights() && len(n.Args) > 2 }
+func (n *Node) HasShortSums() bool { return n.WordTerms() == 4 && len(n.Args) > 2 }
+
+// HasZeroPoint reports whether the node is a dot with short sums that takes a scalar from its first operand.
+func (n *Node) HasZeroPoint() bool { return n.HasShortSums() && len(n.Args) > 4 }
 
 // narrowDotType is dotType for a dot whose DType is that of its sums.
 func narrowDotType(n *Node, y Type) ([]Type, error) {
@@ -75,7 +74,12 @@ func narrowDotType(n *Node, y Type) ([]Type, error) {
 
 func fitsShortSums(n *Node) bool {
 	x, y := n.Args[0], n.Args[1]
-	return n.HasSmallWeights() && len(n.Args) == 5 && n.Batch == 0 && n.Contract == 2 && y.Shape[2].Is(BlockWords) &&
-		n.Args[2].Equal(Type{DType: tensor.U8}) && n.Args[3].Equal(Type{tensor.U32, Pick(y.Shape, []int{0, 1, 3})}) &&
-		n.Args[4].Equal(Type{tensor.I32, x.Shape[:x.Rank()-2]})
+	if !n.HasShortSums() || n.Batch > 0 || n.Contract != 2 {
+		return false
+	}
+	want := []Type{{tensor.I32, x.Shape[:x.Rank()-1]}, {tensor.I32, y.Shape[:2]}}
+	if n.HasZeroPoint() && n.HasSmallWeights() {
+		want = append(want, Type{DType: tensor.U8}, Type{tensor.U32, Pick(y.Shape, []int{0, 1, 3})})
+	}
+	return slices.EqualFunc(n.Args[2:], want, func(v *Value, t Type) bool { return v.Equal(t) })
 }

@@ -59,7 +59,7 @@ func TestSmallWeights(t *testing.T) {
 				return values{m.MatMul(m.Centre(m.input(c.dtype, "m", c.terms), m.input(c.dtype)), m.Centre(m.Constant(weights), nil))}
 			})
 			var calls [][]*tensor.Tensor
-			for i, distance := range []int64{3, 22, 23, 31, 32, 33, 255} {
+			for i, distance := range []int64{3, 15, 16, 23, 32, 33, 255} {
 				for _, level := range []int64{0, 101, 255} {
 					x, zero := must(tensor.New(c.dtype, 1+3*i, c.terms)), must(tensor.New(c.dtype))
 					set := func(v *tensor.Tensor, at int, code int64) {
@@ -77,6 +77,51 @@ func TestSmallWeights(t *testing.T) {
 			checkWithWords(t, source, calls...)
 		})
 	}
+}
+
+// These weights are too many for a chain, so a few rows read them as streams.
+func TestShortSumsOfFewRows(t *testing.T) {
+	const terms, columns = 512, 530
+	r, small, large := rand.New(rand.NewPCG(3, 4)), must(tensor.New(tensor.I8, terms, columns)), must(tensor.New(tensor.I8, terms, columns))
+	for i := range small.Len() {
+		small.SetInt(i, r.Int64N(129)-64)
+		large.SetInt(i, []int64{math.MaxInt8, math.MinInt8, small.Int(i) / 2}[min(i%columns, 2)])
+	}
+	source := build(t, func(m model) values {
+		x, zero := m.input(tensor.U8, "m", terms), m.input(tensor.U8)
+		return values{m.MatMul(m.Centre(x, zero), m.Centre(m.Constant(small), nil)), m.MatMul(m.Centre(x, nil), m.Centre(m.Constant(large), nil))}
+	})
+	zero := must(tensor.New(tensor.U8))
+	zero.SetInt(0, 101)
+	checkWithWords(t, source, []*tensor.Tensor{anyBytes(r, tensor.U8, 1, terms), zero}, []*tensor.Tensor{anyBytes(r, tensor.U8, 3, terms), zero})
+}
+
+// Codes from 0 have short sums with weights of the full range too. In each call one block of one row lies along
+// the largest weights, where the bound is tight: 8 × 32 × 127 fits 16 bits, and 8 × 33 × 127 does not.
+func TestShortSumsOfAnyWeights(t *testing.T) {
+	const terms, columns, block = 144, 70, 16
+	r, weights := rand.New(rand.NewPCG(3, 4)), must(tensor.New(tensor.I8, terms, columns))
+	for i := range weights.Len() {
+		weight, ok := map[int]int64{0: math.MaxInt8, columns - 1: math.MinInt8}[i%columns]
+		if !ok {
+			weight = r.Int64N(81) - 40
+		}
+		weights.SetInt(i, weight)
+	}
+	source := build(t, func(m model) values {
+		return values{m.MatMul(m.Centre(m.input(tensor.U8, "m", terms), nil), m.Centre(m.Constant(weights), nil))}
+	})
+	calls := [][]*tensor.Tensor{{anyBytes(r, tensor.U8, 13, terms)}, {anyBytes(r, tensor.U8, 0, terms)}}
+	for i, code := range []int64{31, 32, 33, 33, 33, 130, 255, 33, 33} {
+		x := must(tensor.New(tensor.U8, 1+2*i, terms))
+		for at := range x.Len() {
+			if x.SetInt(at, r.Int64N(20)); at/terms == i && at%terms/block == i {
+				x.SetInt(at, code*int64((at/2+i)%2))
+			}
+		}
+		calls = append(calls, []*tensor.Tensor{x})
+	}
+	checkWithWords(t, source, calls...)
 }
 
 func TestBFloatProducts(t *testing.T) {

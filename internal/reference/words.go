@@ -14,10 +14,10 @@ func (c *call) firstFactors(n *graph.Node, args []*tensor.Tensor) *tensor.Tensor
 	case n.IsBFloatDot():
 		x = c.zeros(tensor.BF16, x.Shape()...)
 		copy(x.Bytes(), args[0].Bytes())
-	case n.HasShortSums():
+	case n.HasZeroPoint():
 		x = c.zeros(tensor.I16, x.Shape()...)
 		for i := range x.Len() {
-			x.SetInt(i, args[0].Int(i)-args[2].Int(0))
+			x.SetInt(i, args[0].Int(i)-args[4].Int(0))
 		}
 	}
 	return x

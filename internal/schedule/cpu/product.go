@@ -112,10 +112,10 @@ type product struct {
 	// as a loop of its own over the sums, which wait in spool.
 	spool      *kernel.Buffer
 	light      bool
-	longSums   *kernel.Buffer // of a tile that has short ones
-	encoded    *fuse.Expr     // the stored weights, if the operand is a decoded copy
-	prefetches bool           // the next strip of the packed operand
-	anyHeight  bool           // may a tile have, whatever the block's sizes say
+	short      *shortSums
+	encoded    *fuse.Expr // the stored weights, if the operand is a decoded copy
+	prefetches bool       // the next strip of the packed operand
+	anyHeight  bool       // may a tile have, whatever the block's sizes say
 }
 
 func (w *writer) productOf(s *fuse.Stage, b block, batchAxes int) *product {
@@ -142,7 +142,7 @@ func (w *writer) planProduct(s *fuse.Stage, b block, batchAxes int) *product {
 		p.spool = &spool
 	}
 	if s.Root.Node.HasShortSums() {
-		p.longSums = new(w.launch.Reserve(p.sumType(), dim.Const(p.rows*p.vectors*p.lanes), nil, w.machine.CacheLine))
+		p.short = p.reserveShortSums()
 	}
 	return p
 }
@@ -215,7 +215,7 @@ func (p *product) multiply(rows []point, panel *kernel.Value, next *prefetcher) 
 }
 
 func (p *product) multiplyPlainly(rows []point, panel *kernel.Value, next *prefetcher) carry {
-	zeros := slices.Repeat(carry{element.Const(p.Builder, p.sumType(), p.lanes, 0)}, len(rows)*p.vectors)
+	zeros := p.zeros(len(rows) * p.vectors)
 	return p.overTerms(slices.Concat(rows, p.panelPoints(panel)), zeros, func(groups []point, sums carry) carry {
 		next.fetch(groups[0].vars)
 		p.addGroups(groups, len(rows), sums)

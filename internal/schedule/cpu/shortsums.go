@@ -3,77 +3,140 @@ package cpu
 import (
 	"slices"
 
-	"github.com/eyrie-ml/eyrie/internal/graph"
+	"github.com/eyrie-ml/eyrie/internal/dim"
+	"github.com/eyrie-ml/eyrie/internal/fuse"
 	"github.com/eyrie-ml/eyrie/internal/kernel"
-	"github.com/eyrie-ml/eyrie/internal/schedule/element"
 	"github.com/eyrie-ml/eyrie/tensor"
 )
 
-const shortSumUnroll = 2
+// shortSums is the scratch of a tile that sums blocks of terms in 16 bits; see [graph.OpPackedDot].
+type shortSums struct {
+	long    kernel.Buffer // the short sums take the registers, so the long ones wait here
+	margins kernel.Buffer // for each block, negative if a short sum might overflow
+}
 
-// multiplyInBlocks is multiply for a dot with short sums; see [graph.OpPackedDot].
-func (p *product) multiplyInBlocks(rows []point, panel *kernel.Value, next *prefetcher) carry {
-	extra, height := p.Root.Args[p.Root.Node.WordTerms()+1:], len(rows)
-	zero, blockSums, margin := extra[0], extra[1], extra[2]
-	minusZero := p.Do(kernel.OpNeg, p.at(rows[0]).value(zero))
-	minusZero = p.Do(kernel.OpJoinPair, minusZero, minusZero)
-	least := p.at(rows[0]).value(margin)
-	for _, row := range rows[1:] {
-		least = p.Do(kernel.OpMin, least, p.at(row).value(margin))
+func (p *product) reserveShortSums() *shortSums {
+	return &shortSums{
+		long:    p.launch.Reserve(tensor.I32, dim.Const(p.rows*p.vectors*p.lanes), nil, p.machine.CacheLine),
+		margins: p.launch.Reserve(tensor.I32, p.sum[0].Extent().Plus(int64(p.lanes)), nil, p.machine.CacheLine),
 	}
-	columns := p.panelPoints(panel)
-	points, block, word := slices.Concat(rows, columns), p.sum[0], p.sum[1]
-	zeros := slices.Repeat(carry{element.Const(p.Builder, tensor.I32, p.lanes, 0)}, height*p.vectors)
-	// shares returns what the zero point adds to each column in a block.
-	shares := func(op kernel.Op, columns []point) (shares carry) {
-		for _, column := range columns {
-			shares = append(shares, p.Do(op, minusZero, p.at(column).value(blockSums)))
+}
+
+// shortSumOperands returns the dot's operands after its factors.
+func (p *product) shortSumOperands() []*fuse.Expr { return p.Root.Args[p.Root.Node.WordTerms()+1:] }
+
+// multiplyInBlocks is multiply for a dot with short sums.
+func (p *product) multiplyInBlocks(rows []point, panel *kernel.Value, next *prefetcher) carry {
+	height, block, word := len(rows), p.sum[0], p.sum[1]
+	full := p.Int(int64(p.lanes))
+	load := func(i int) *kernel.Value { return p.Load(p.short.long, p.lanes, p.Int(int64(i*p.lanes)), full) }
+	store := func(i int, v *kernel.Value) { p.Store(p.short.long, p.Int(int64(i*p.lanes)), full, v) }
+	loadAll := func() carry {
+		sums := make(carry, height*p.vectors)
+		for i := range sums {
+			sums[i] = load(i)
 		}
-		return shares
+		return sums
 	}
 	overWords := func(points []point, unroll int, sums carry, add func(sums carry, left *kernel.Value, right carry)) carry {
-		for i := 0; i < graph.BlockWords; i += sumUnroll {
-			next.fetch(points[0].vars.with(word, p.Int(int64(i))))
-		}
 		return p.loop(points, word, p.whole(word.Extent()), unroll, sums, func(groups []point, sums carry) carry {
 			p.addGroupsWith(add, groups, height, sums)
 			return sums
 		})
 	}
-	inLongSums := func() carry {
-		starts := p.loop(columns, block, p.whole(block.Extent()), 1, zeros[:p.vectors], func(columns []point, starts carry) carry {
-			for v, share := range shares(kernel.OpDotPairs, columns) {
-				starts[v] = p.Add(starts[v], share)
-			}
-			return starts
-		})
-		return p.loop(points, block, p.whole(block.Extent()), 1, slices.Repeat(starts, height), func(points []point, sums carry) carry {
-			return overWords(points, 1, sums, p.addTerms)
-		})
+
+	p.storeMargins(rows, panel)
+	for i, zero := range p.zeros(height * p.vectors) {
+		store(i, zero)
 	}
-	return p.If(p.Emit(kernel.OpAnyLane, kernel.Type{}, 0, p.Do(kernel.OpLt, least, zeros[0])), inLongSums, func() carry {
-		// The short sums take the registers, so the long ones wait in memory.
-		load := func(i int) *kernel.Value {
-			return p.Load(*p.longSums, p.lanes, p.Int(int64(i*p.lanes)), p.Int(int64(p.lanes)))
+	zeroShares := p.zeroShares()
+	p.loop(slices.Concat(rows, p.panelPoints(panel)), block, p.whole(block.Extent()), 1, nil, func(points []point, _ carry) carry {
+		for i := int64(0); i < word.Extent().Guess(); i += sumUnroll {
+			next.fetch(points[0].vars.with(word, p.Int(i)))
 		}
-		store := func(i int, v *kernel.Value) { p.Store(*p.longSums, p.Int(int64(i*p.lanes)), p.Int(int64(p.lanes)), v) }
-		for i, v := range zeros {
-			store(i, v)
-		}
-		p.loop(points, block, p.whole(block.Extent()), 1, nil, func(points []point, _ carry) carry {
-			starts := slices.Repeat(shares(kernel.OpMulPairs, points[height:]), height)
-			short := overWords(points, shortSumUnroll, starts, func(sums carry, left *kernel.Value, right carry) {
-				p.addProducts(kernel.OpAddPairs, sums, right, func(y *kernel.Value) *kernel.Value { return p.Do(kernel.OpDotBytePairs, left, y) })
-			})
-			for i, v := range short {
+		margin := p.Emit(kernel.OpFirstLane, kernel.Type{}, 0, p.LoadSplat(p.short.margins, p.lanes, points[0].vars.find(block.Name())))
+		return p.If(p.Do(kernel.OpLe, p.Int(0), margin), func() carry {
+			starts := slices.Repeat(zeroShares(kernel.OpMulPairs, points[height:]), height)
+			for i, v := range overWords(points, sumUnroll, starts, p.addShortTerms) {
 				store(i, p.Add(p.addHalves(v), load(i)))
 			}
 			return nil
+		}, func() carry {
+			sums := loadAll()
+			for _, add := range p.longPasses() {
+				sums = overWords(points, 1, sums, add)
+			}
+			shares := zeroShares(kernel.OpDotPairs, points[height:])
+			for i, v := range sums {
+				store(i, p.plus(kernel.OpAdd, shares[i%p.vectors], v))
+			}
+			return nil
 		})
-		sums := make(carry, len(zeros))
-		for i := range sums {
-			sums[i] = load(i)
+	})
+	return loadAll()
+}
+
+func (p *product) storeMargins(rows []point, panel *kernel.Value) {
+	lengths, limits, block := p.shortSumOperands()[0], p.shortSumOperands()[1], p.sum[0]
+	points := append([]point{p.batch.with(p.Root.Panel, panel)}, rows...)
+	p.vectorLoop(points, block, p.whole(block.Extent()), 1, nil, func(points []point, _ carry) carry {
+		longest := p.at(points[1]).value(lengths)
+		for _, row := range points[2:] {
+			longest = p.Do(kernel.OpMax, longest, p.at(row).value(lengths))
+		}
+		p.Store(p.short.margins, points[0].vars.find(block.Name()), p.Int(int64(p.lanes)), p.Sub(p.at(points[0]).value(limits), longest))
+		return nil
+	})
+}
+
+// zeroShares returns a function that gives what the zero point adds to each column in one block: as a pair, or as their sum.
+func (p *product) zeroShares() func(times kernel.Op, columns []point) carry {
+	if !p.Root.Node.HasZeroPoint() {
+		return func(_ kernel.Op, columns []point) carry { return p.zeros(len(columns)) }
+	}
+	minus, blockSums := p.Do(kernel.OpNeg, p.at(p.batch).value(p.shortSumOperands()[2])), p.shortSumOperands()[3]
+	minus = p.Do(kernel.OpJoinPair, minus, minus)
+	return func(times kernel.Op, columns []point) (shares carry) {
+		for _, column := range columns {
+			shares = append(shares, p.Do(times, minus, p.at(column).value(blockSums)))
+		}
+		return shares
+	}
+}
+
+// emptySums returns what each column's sum starts from, if it takes the codes as they are.
+func (p *product) emptySums(columns []point) carry {
+	sums, zeroShares := p.zeros(len(columns)), p.zeroShares()
+	if !p.Root.Node.HasZeroPoint() {
+		return sums
+	}
+	return p.loop(columns, p.sum[0], p.whole(p.sum[0].Extent()), 1, sums, func(columns []point, sums carry) carry {
+		for v, share := range zeroShares(kernel.OpDotPairs, columns) {
+			sums[v] = p.Add(sums[v], share)
 		}
 		return sums
 	})
+}
+
+func (p *product) addShortTerms(sums carry, left *kernel.Value, right carry) {
+	p.addProducts(kernel.OpAddPairs, sums, right, func(y *kernel.Value) *kernel.Value { return p.Do(kernel.OpDotBytePairs, left, y) })
+}
+
+// longPasses returns steps that together add a word's terms in 32 bits. Where a pair of products
+// could saturate, one widens the even bytes and another the odd ones: both at once would need more registers.
+func (p *product) longPasses() (passes []func(sums carry, left *kernel.Value, right carry)) {
+	if p.Root.Node.HasSmallWeights() {
+		return append(passes, p.addTerms)
+	}
+	for _, picked := range []int64{0x0001_0001, 0x0100_0100} {
+		passes = append(passes, func(sums carry, left *kernel.Value, right carry) {
+			ones, weights := p.Const(left.Type, picked), make(carry, len(right))
+			for v, y := range right {
+				weights[v] = p.Do(kernel.OpDotBytePairs, ones, y)
+			}
+			codes := p.Do(kernel.OpDotBytePairs, left, ones)
+			p.addProducts(kernel.OpAdd, sums, weights, func(y *kernel.Value) *kernel.Value { return p.Do(kernel.OpDotPairs, codes, y) })
+		})
+	}
+	return passes
 }

@@ -8,7 +8,6 @@ import (
 	"github.com/eyrie-ml/eyrie/internal/fuse"
 	"github.com/eyrie-ml/eyrie/internal/graph"
 	"github.com/eyrie-ml/eyrie/internal/kernel"
-	"github.com/eyrie-ml/eyrie/internal/schedule/element"
 )
 
 // A product of a few rows waits for its weights. A core reads several distant streams
@@ -149,8 +148,7 @@ func (p *product) streamTile(height int, strip span, panel *kernel.Value, part i
 
 // multiplyStreams is multiply for a tile that is wider than tall: the rows' factors stay in registers, and not the weights.
 func (p *product) multiplyStreams(rows, columns []point) carry {
-	zeros := slices.Repeat(carry{element.Const(p.Builder, p.sumType(), p.lanes, 0)}, len(rows)*len(columns))
-	return p.overTerms(slices.Concat(rows, columns), zeros, func(groups []point, sums carry) carry {
+	return p.overTerms(slices.Concat(rows, columns), slices.Repeat(p.emptySums(columns), len(rows)), func(groups []point, sums carry) carry {
 		for group := range slices.Chunk(groups, len(rows)+len(columns)) {
 			p.Reload()
 			left := p.rowFactors(group[:len(rows)])

@@ -1,14 +1,21 @@
 package cpu
 
 import (
+	"slices"
+
 	"github.com/eyrie-ml/eyrie/internal/fuse"
 	"github.com/eyrie-ml/eyrie/internal/kernel"
+	"github.com/eyrie-ml/eyrie/internal/schedule/element"
 	"github.com/eyrie-ml/eyrie/tensor"
 )
 
 // These make one step of a product, in which a lane may hold two or four narrow terms.
 
 func (p *product) sumType() tensor.DType { return p.Root.Node.Results[0].DType }
+
+func (p *product) zeros(count int) carry {
+	return slices.Repeat(carry{element.Const(p.Builder, p.sumType(), p.lanes, 0)}, count)
+}
 
 func (p *product) rowFactor(at point) *kernel.Value {
 	v, terms := p.at(at), p.Root.Node.WordTerms()
@@ -54,6 +61,11 @@ func (p *product) addTerms(sums carry, left *kernel.Value, right carry) {
 	case dot.HasSmallWeights():
 		p.addProducts(kernel.OpAdd, sums, right, func(y *kernel.Value) *kernel.Value { return p.addHalves(p.Do(kernel.OpDotBytePairs, left, y)) })
 		return
+	case dot.HasShortSums():
+		for _, add := range p.longPasses() {
+			add(sums, left, right)
+		}
+		return
 	}
 	for v, y := range right {
 		switch dot.WordTerms() {
@@ -80,7 +92,15 @@ func (p *product) addProducts(add kernel.Op, sums, right carry, times func(*kern
 	for v, y := range right {
 		products = append(products, times(y))
 		for ; v != len(right)-2 && added <= v; added++ {
-			sums[added] = p.Do(add, sums[added], products[added])
+			sums[added] = p.plus(add, sums[added], products[added])
 		}
 	}
+}
+
+// plus spares adding to a sum that is known to be empty.
+func (p *product) plus(add kernel.Op, sum, x *kernel.Value) *kernel.Value {
+	if n, known := sum.Const(); known && n == 0 {
+		return x
+	}
+	return p.Do(add, sum, x)
 }
