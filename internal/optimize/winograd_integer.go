@@ -17,8 +17,11 @@ func (l *layout) integerWinograd(p product, x, y *graph.Value) *graph.Value {
 		x.Base() == x || !l.isConstant(y) || l.isConstant(x) || 3*x.Rank() > graph.MaxRank {
 		return nil
 	}
+	if codes, _ := l.unsignedCodes(x); codes == nil {
+		return nil
+	}
 	c, ok := l.convolutionOf(x, y)
-	if codes, _ := l.unsignedCodes(x); !ok || codes == nil {
+	if !ok {
 		return nil
 	}
 	w := winograd{layout: l, convolution: c}
