@@ -73,11 +73,18 @@ func TestDynamicAxesThatTurnOutShort(t *testing.T) {
 				x := m.input(dtype, 3, "a", "b")
 				return values{
 					m.Transpose(x, []int{1, 0, 2}), m.Transpose(x, []int{2, 1, 0}), m.Transpose(x, []int{1, 2, 0}),
+					m.ApplyFrom(graph.OpAdd, x, m.input(dtype, "a"), 1), m.ApplyFrom(graph.OpSub, x, m.Sum(x, []int{0}), 1),
 					m.Fold(graph.OpMax, x, []int{1}), m.Sum(x, []int{0}), m.Sum(x, []int{2}), m.Sum(m.input(dtype, "a", "b", 3), []int{0, 1}),
 				}
 			}), exactly, short...)
 		})
 	}
+}
+
+func TestSoftmaxBeforeAShortAxis(t *testing.T) {
+	check(t, build(t, func(m model) values { return values{m.Softmax(m.input(tensor.F32, 3, "a", "b"), []int{1})} }), nearly, ragged...)
+	check(t, build(t, func(m model) values { return values{m.Softmax(m.input(tensor.F32, "a", 37, "b"), []int{1})} }), nearly,
+		sizes{"a": 301, "b": 1}, sizes{"a": 2, "b": 3})
 }
 
 func TestDynamicColumnsThatTurnOutOne(t *testing.T) {

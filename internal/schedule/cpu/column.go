@@ -15,12 +15,12 @@ const columnRows = 128
 
 // columnVersion returns the version in which a product's dynamic columns are one, if columnProduct can write it.
 func (w *writer) columnVersion(s *fuse.Stage) []version {
-	versions, args := unitVersion(s.Axes[len(s.Axes)-1]), s.Root.Args
+	versions, args := given(s.Axes[len(s.Axes)-1], 1, s), s.Root.Args
 	isPlain := func(e *fuse.Expr) bool { return e.Kind == fuse.Load && e.DType == tensor.F32 }
-	if versions == nil || w.machine.Interpreted || len(args) > 2 || !isPlain(args[0]) || !isPlain(args[1]) || w.isGuarded(s) || !versions[0].occurs(s) {
+	if versions == nil || len(args) > 2 || !isPlain(args[0]) || !isPlain(args[1]) || w.isGuarded(s) {
 		return nil
 	}
-	p := w.productOf(versions[0].of(s), block{}, s.Root.Node.Batch)
+	p := w.productOf(versions[0].stages[0], block{}, s.Root.Node.Batch)
 	if len(p.sum) != 1 || !isContiguous(p.Root.Args[0].From, p.sum[0]) || w.lanesFor(p.Values()) != p.lanes ||
 		!w.finishesTogether(&nest{Stage: p.Stage, sum: p.sum}, p.row) {
 		return nil

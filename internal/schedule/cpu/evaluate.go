@@ -233,13 +233,19 @@ func overwrites(s *fuse.Stage) bool {
 func (w *writer) overlap(s *fuse.Stage) int { return w.overlapOf(s.Values()) }
 
 func (w *writer) overlapOf(exprs []*fuse.Expr) int {
-	const most, fewValues, maxWeight = 4, 64, 200
+	const most, fewValues, fewLoads, maxWeight = 4, 64, 2, 200
+	loads := 0
+	fuse.Walk(exprs, func(e *fuse.Expr) {
+		if e.Kind == fuse.Load {
+			loads++
+		}
+	})
 	switch weight := fuse.Weight(exprs); {
 	case chases(exprs):
 		return chasesAtOnce
 	case weight <= maxLightWeight || weight > maxWeight:
 		return 1
-	case weight <= fewValues:
+	case weight <= fewValues, loads > 0 && loads <= fewLoads: // a long line of functions keeps few values too
 		return min(max(w.machine.VectorRegisters/4, 1), most)
 	}
 	return max(w.machine.VectorRegisters/8, 1)

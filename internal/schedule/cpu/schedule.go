@@ -18,13 +18,13 @@ func Schedule(d *fuse.Dispatch, machine target.Machine) *schedule.Launch {
 	case d.Patches != nil:
 		w.patch(d)
 	case len(d.Stages) > 1:
-		w.chain(d)
+		w.inVersions(chainVersions(d), func(stages []*fuse.Stage) { w.chain(&fuse.Dispatch{Stages: stages, Rows: d.Rows}) }, func() { w.chain(d) })
 	case first.Is(graph.OpPackedDot):
-		w.inVersions(first, w.columnVersion(first), w.columnProduct, w.anyProduct)
+		w.inVersions(w.columnVersion(first), func(only []*fuse.Stage) { w.columnProduct(only[0]) }, func() { w.anyProduct(first) })
 	case first.IsSerial():
 		w.serial(first)
 	default:
-		w.inVersions(first, w.shortVersions(first), w.loneStage, w.loneStage)
+		w.inVersions(w.stageVersions(first), func(only []*fuse.Stage) { w.loneStage(only[0]) }, func() { w.loneStage(first) })
 	}
 	var work dim.Expr
 	for _, s := range d.Stages {
