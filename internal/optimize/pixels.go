@@ -56,7 +56,7 @@ func (l *layout) pixelDot(n *graph.Node, x, y *graph.Value) *graph.Value {
 	windows, _ := l.stored(x)
 	terms, fixed := y.Shape[p.b : p.b+p.k].Count().Const()
 	if windows.From(graph.OpWindow) == nil || x.DType != tensor.F32 || p.m == 0 || p.n != 1 || x.Rank() >= graph.MaxRank ||
-		!fixed || terms > maxTerms || l.machine.Interpreted || l.isConstant(x) {
+		!fixed || l.machine.Interpreted || l.isConstant(x) {
 		return nil
 	}
 	last, filters := p.b+p.m-1, p.columns()[0]
@@ -64,6 +64,12 @@ func (l *layout) pixelDot(n *graph.Node, x, y *graph.Value) *graph.Value {
 	final := l.final[n.Results[0]]
 	if stride == 0 || !isFixed(filters) || filters.Is(1) || !final && filters.Guess() >= int64(l.machine.Lanes(32)) {
 		return nil
+	}
+	if terms > maxTerms {
+		if stride > 1 || filters.Guess() > maxSummedFilters || l.vectorsFor(x.Shape[last]) < 2 {
+			return nil
+		}
+		return l.pixelSum(p)
 	}
 	// Each image is a batch. Its lines run on into each other if the windows leave nothing out.
 	first, joined := min(p.b+1, last), true
@@ -105,6 +111,18 @@ func (l *layout) pixelDot(n *graph.Node, x, y *graph.Value) *graph.Value {
 	v := l.Emit(graph.OpPackedDot, graph.Attrs{Batch: first, Contract: p.k, Shape: dim.Shape{pixels}}, weights, packed)[0]
 	v = l.reshape(v, slices.Concat(images, p.columns(), x.Shape[first:last+1]))
 	return l.transpose(v, swapGroups(first, 1, last+1-first))
+}
+
+// maxSummedFilters share the pixels that a sum loads.
+const maxSummedFilters = 4
+
+// pixelSum serves filters that are few but too long to pack windows for. Its lanes run along a line of pixels.
+func (l *layout) pixelSum(p product) *graph.Value {
+	lines := p.b + p.m - 1
+	weights := l.transpose(p.y, swapGroups(p.b, p.k, 1))
+	weights = l.broadcast(weights, slices.Concat(p.x.Shape[:lines], weights.Shape[p.b:]), slices.Concat(graph.AxisRange(0, p.b), graph.AxisRange(lines, lines+1+p.k)))
+	sum := l.dotAsSum(product{weights, l.transpose(p.x, swapGroups(lines, 1, p.k)), p.to, lines, 1, p.k, 1})
+	return l.transpose(sum, swapGroups(lines, 1, 1))
 }
 
 // copied returns x, stored in the order of its axes. A pad always is, even one that adds nothing.

@@ -23,6 +23,8 @@ func TestTransposesBySquares(t *testing.T) {
 					m.Transpose(m.input(dtype, 3, 2, 21), []int{2, 1, 0}),
 					m.Transpose(m.input(dtype, 2, 35, 3), []int{0, 2, 1}),
 					m.Transpose(m.input(dtype, 2, 3, "a"), []int{1, 0, 2}),
+					m.Transpose(m.input(dtype, "a", "b", 2), []int{1, 0, 2}),
+					m.Transpose(m.input(dtype, 11, "a", 4), []int{1, 0, 2}),
 				}
 			}), exactly, ragged...)
 		})

@@ -165,7 +165,7 @@ func (v *evaluation) load(from kernel.Buffer, first, stride *kernel.Value) *kern
 	case v.Int(0):
 		return v.LoadSplat(from, v.lanes, first)
 	case v.Int(1):
-		return v.Load(from, v.lanes, first, v.count)
+		return v.Load(from, v.lanes, v.inParts(from, first), v.count)
 	}
 	return v.LoadStrided(from, v.lanes, first, v.count, stride)
 }
@@ -253,7 +253,7 @@ func (w *writer) overlapOf(exprs []*fuse.Expr) int {
 
 func (w *writer) write(to fuse.Access, p point, x *kernel.Value) {
 	target := w.storageOf(to.Buffer)
-	w.Store(target.Buffer, w.indexFrom(target.origin, to.Offset, p.vars), p.count, x)
+	w.Store(target.Buffer, w.inParts(target.Buffer, w.indexFrom(target.origin, to.Offset, p.vars)), p.count, x)
 }
 
 // multiplyAdd returns sum + x*y. A narrow type is left in its wider lanes.

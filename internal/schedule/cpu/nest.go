@@ -125,7 +125,11 @@ func (n *nest) chooseJam(registers int) {
 	if len(n.inner) > 1 {
 		before = n.inner[len(n.inner)-2]
 	}
-	if terms, fixed := n.Terms().Const(); !fixed || terms >= window || before.Is(0) {
+	fewFilters := func() bool {
+		rows := n.sharingRows(before)
+		return rows > 1 && rows <= jam/2 && n.findWindow(before) == nil
+	}
+	if terms, fixed := n.Terms().Const(); !fixed || terms >= window || before.Is(0) || fewFilters() {
 		// The more of each row one pass takes, the fewer passes there are over memory.
 		if n.vectorJam = max(jam/2, 1); dim.Mod(n.inner[len(n.inner)-1].Extent(), dim.Const(jam*n.lanes)).Is(0) {
 			n.vectorJam = jam

@@ -61,6 +61,15 @@ func (f *prefetcher) fetchFor(vars *scope, terms int64) {
 	}
 }
 
+// hasLongSum returns 0 if dynamic terms turn out too few to hide the work of prefetching.
+func (p *product) hasLongSum() *kernel.Value {
+	const few = 12
+	if _, fixed := p.Terms().Const(); fixed {
+		return p.Int(1)
+	}
+	return p.size(dim.Less(dim.Const(few), p.Terms()))
+}
+
 // fetchNextRows asks for a panel's share of what the next tile will read and write, if that is
 // too large to be in cache. A tile's rows are many short runs, which the hardware does not foresee.
 func (p *product) fetchNextRows(rows []point, panels span, panel *kernel.Value) {

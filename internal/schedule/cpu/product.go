@@ -162,7 +162,7 @@ func (p *product) strip(panels span) {
 				rows[i] = p.batch.with(p.row, p.Add(first, p.Int(int64(i))))
 			}
 			p.Loop(panels.from, panels.to, 1, func(panel *kernel.Value) {
-				p.fetchNextRows(rows, panels, panel)
+				p.When(p.hasLongSum(), func() { p.fetchNextRows(rows, panels, panel) })
 				sums := p.multiply(rows, panel, p.newPrefetcher(panels, panel, t, tiles))
 				p.finishTile(rows, panels, panel, sums)
 			})
@@ -217,7 +217,9 @@ func (p *product) multiply(rows []point, panel *kernel.Value, next *prefetcher) 
 func (p *product) multiplyPlainly(rows []point, panel *kernel.Value, next *prefetcher) carry {
 	zeros := p.zeros(len(rows) * p.vectors)
 	return p.overTerms(slices.Concat(rows, p.panelPoints(panel)), zeros, func(groups []point, sums carry) carry {
-		next.fetch(groups[0].vars)
+		if _, fixed := p.Terms().Const(); fixed || len(groups) > len(rows)+p.vectors { // not for each of a few last terms
+			next.fetch(groups[0].vars)
+		}
 		p.addGroups(groups, len(rows), sums)
 		return sums
 	})

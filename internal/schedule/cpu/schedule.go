@@ -24,7 +24,7 @@ func Schedule(d *fuse.Dispatch, machine target.Machine) *schedule.Launch {
 	case first.IsSerial():
 		w.serial(first)
 	default:
-		w.inVersions(w.stageVersions(first), func(only []*fuse.Stage) { w.loneStage(only[0]) }, func() { w.loneStage(first) })
+		w.inVersions(stageVersions(first), func(only []*fuse.Stage) { w.loneStage(only[0]) }, func() { w.loneStage(first) })
 	}
 	var work dim.Expr
 	for _, s := range d.Stages {
@@ -139,7 +139,7 @@ func (w *writer) loneStage(s *fuse.Stage) {
 		w.launch.Nanoseconds = dim.Div(dim.Extents(s.Axes).Count().Times(int64(2*size)), dim.Const(streamSpeed))
 	}
 	s, axes := s.Merge(s.Axes)
-	if w.transpose(s, axes) {
+	if w.transposeRuns(s, axes) || w.transpose(s, axes) {
 		return
 	}
 	split := max(len(axes)-1, 0)

@@ -60,7 +60,7 @@ func shortVersions(axis dim.Expr, s *fuse.Stage) (versions []version) {
 }
 
 // stageVersions returns those of an elementwise stage, a reduction or a pack.
-func (w *writer) stageVersions(s *fuse.Stage) []version {
+func stageVersions(s *fuse.Stage) []version {
 	weight := fuse.Weight(s.Exprs())
 	if len(s.Loads()) == 0 || weight > maxVersionWeight {
 		return nil
@@ -82,7 +82,7 @@ func (w *writer) stageVersions(s *fuse.Stage) []version {
 	case last < 1:
 	case plain && s.Stores[0].Value.Kind == fuse.Load:
 		versions := slices.Concat(flatVersion(s), shortVersions(axes[last], s))
-		if w.planWordCopy(s) != nil && isContiguous(merged.Loads()[0], axes[last-1]) { // part of a narrow vector is slow to load
+		if isContiguous(merged.Loads()[0], axes[last-1]) {
 			versions = append(versions, shortVersions(axes[last-1], s)...)
 		}
 		return versions
@@ -117,7 +117,8 @@ func flatVersion(s *fuse.Stage) []version {
 // chainVersions returns those of a chain with no product that reduces some axis before its last.
 func chainVersions(d *fuse.Dispatch) []version {
 	first := d.Stages[0]
-	if !first.Is(graph.OpReduce) || len(first.Axes) <= d.Rows || len(first.Loads()) != 1 ||
+	_, fixed := first.Terms().Const()
+	if mayBeFilter := fixed && len(first.Loads()) > 1; mayBeFilter || !first.Is(graph.OpReduce) || len(first.Axes) <= d.Rows ||
 		slices.ContainsFunc(d.Stages, func(s *fuse.Stage) bool { return s.Is(graph.OpPackedDot) }) {
 		return nil
 	}

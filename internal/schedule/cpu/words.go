@@ -15,10 +15,16 @@ type wordCopy struct {
 	lanes    int
 }
 
+// isPlainCopy reports whether a stage only moves bits. A load of booleans changes some.
+func isPlainCopy(s *fuse.Stage) bool {
+	e := s.Stores[0].Value
+	return s.Root == nil && len(s.Stores) == 1 && e.Kind == fuse.Load && e.DType != tensor.Bool
+}
+
 // planWordCopy returns nil unless the stage only moves such elements.
 func (w *writer) planWordCopy(s *fuse.Stage) *wordCopy {
 	e := s.Stores[0].Value
-	if s.Root != nil || len(s.Stores) > 1 || e.Kind != fuse.Load || e.DType.Size() > 2 || e.DType == tensor.Bool || w.machine.Interpreted {
+	if !isPlainCopy(s) || e.DType.Size() > 2 || w.machine.Interpreted {
 		return nil
 	}
 	return &wordCopy{w, e.From, s.Stores[0].To, 4 / e.DType.Size(), w.machine.Lanes(32)}
@@ -74,4 +80,38 @@ func (c *wordCopy) turn(q *squares, strip point, rows int, columns span) span {
 			c.store(p.with(q.row, c.Add(top, c.Int(int64(r)))), x)
 		}
 	})
+}
+
+// transposeRuns shares out a copy that keeps runs of 4 or 8 bytes together as a transpose of words, if it is one.
+func (w *writer) transposeRuns(s *fuse.Stage, axes []dim.Expr) bool {
+	load, store, last := *s.Stores[0].Value, s.Stores[0], len(axes)-1
+	if !isPlainCopy(s) || last < 2 {
+		return false
+	}
+	run := axes[last].Extent()
+	parts, fixed := run.Const()
+	word, isWord := map[int64]tensor.DType{4: tensor.U32, 8: tensor.U64}[parts*int64(load.DType.Size())]
+	if !fixed || !isWord {
+		return false
+	}
+	for _, a := range []*fuse.Access{&load.From, &store.To} {
+		start := a.Offset.Substitute(axes[last], dim.Const(0))
+		if !isContiguous(*a, axes[last]) || !dim.Mod(start, run).Is(0) {
+			return false
+		}
+		words := w.storageOf(a.Buffer)
+		words.DType, words.Parts = word, uint8(parts)
+		*a = fuse.Access{Buffer: &fuse.Buffer{DType: word}, Offset: dim.Div(start, run)}
+		w.buffers[a.Buffer] = words
+	}
+	load.DType, store.Value = word, &load
+	return w.transpose(&fuse.Stage{Axes: axes[:last], Stores: []fuse.Store{store}}, axes[:last])
+}
+
+// inParts turns an index that counts a buffer's words into one that counts their parts.
+func (w *writer) inParts(b kernel.Buffer, index *kernel.Value) *kernel.Value {
+	if b.Parts == 0 {
+		return index
+	}
+	return w.Mul(index, w.Int(int64(b.Parts)))
 }
