@@ -18,10 +18,11 @@ const (
 
 // chain is a dispatch that may still grow.
 type chain struct {
-	drafts  []draft
-	aligned int // how many leading axes every stage reads its predecessors at unchanged
-	closed  bool
-	patches *Patches
+	drafts    []draft
+	aligned   int // how many leading axes every stage reads its predecessors at unchanged
+	closed    bool
+	patches   *Patches
+	stackRows int64
 }
 
 // chainer takes stages in order. A chain runs once a stage outside it needs
@@ -196,10 +197,10 @@ func (c *chainer) finish() []*Dispatch {
 	for _, ch := range c.all {
 		c.close(ch)
 	}
-	c.order = withPatches(c.order, c.machine)
+	c.order = regroup(c.order, c.machine)
 	dispatches := make([]*Dispatch, len(c.order))
 	for i, ch := range c.order {
-		dispatches[i] = &Dispatch{Rows: ch.rows(), Patches: ch.patches}
+		dispatches[i] = &Dispatch{Rows: ch.rows(), Patches: ch.patches, StackRows: ch.stackRows}
 		for _, d := range ch.drafts {
 			dispatches[i].Stages = append(dispatches[i].Stages, d.Stage)
 		}

@@ -82,6 +82,8 @@ func (p *Program) String() string {
 		text.WriteString("dispatch")
 		if p := d.Patches; p != nil {
 			fmt.Fprintf(&text, " patches=%dx%d", p.Block*p.Image.Step, p.Columns)
+		} else if d.StackRows > 0 {
+			fmt.Fprintf(&text, " stacks=%d", d.StackRows)
 		} else if len(d.Stages) > 1 {
 			fmt.Fprintf(&text, " rows=%d", d.Rows)
 		}

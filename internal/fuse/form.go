@@ -27,7 +27,7 @@ type formWriter struct {
 // Form returns the dispatch's.
 func (d *Dispatch) Form() Form {
 	w := &formWriter{Hash: sha256.New(), exprs: map[*Expr]int{}}
-	w.write(d.Rows, d.Patches)
+	w.write(d.Rows, d.Patches, d.StackRows)
 	for _, s := range d.Stages {
 		w.write("stage", s.Axes, dim.Extents(s.Axes))
 		if s.Root != nil {

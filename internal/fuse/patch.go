@@ -5,7 +5,6 @@ import (
 
 	"github.com/eyrie-ml/eyrie/internal/dim"
 	"github.com/eyrie-ml/eyrie/internal/graph"
-	"github.com/eyrie-ml/eyrie/internal/target"
 	"github.com/eyrie-ml/eyrie/tensor"
 )
 
@@ -32,43 +31,9 @@ const (
 	maxHaloWork  = 6 // for each element of the image, about what keeping it in cache saves
 )
 
-// placed is a stage and the chain that has it.
-type placed struct {
-	draft
-	in *chain
-}
-
-// patcher takes stages out of the chains that they have joined, where patches serve them better.
-type patcher struct {
-	machine          target.Machine
-	readers, writers map[*Buffer][]placed
-}
-
-// withPatches returns the chains in order. A product may run later than it would have, and a pool earlier.
-func withPatches(chains []*chain, machine target.Machine) (order []*chain) {
-	p := patcher{machine, map[*Buffer][]placed{}, map[*Buffer][]placed{}}
-	for _, ch := range chains {
-		for _, d := range ch.drafts {
-			for _, a := range d.Loads() {
-				p.readers[a.Buffer] = append(p.readers[a.Buffer], placed{d, ch})
-			}
-			for _, store := range d.Stores {
-				p.writers[store.To.Buffer] = append(p.writers[store.To.Buffer], placed{d, ch})
-			}
-		}
-	}
-	for _, ch := range chains {
-		if len(ch.drafts) > 0 && !machine.Interpreted {
-			order = append(order, p.around(placed{ch.drafts[0], ch}))
-		}
-		order = append(order, ch)
-	}
-	return slices.DeleteFunc(order, func(ch *chain) bool { return ch == nil || len(ch.drafts) == 0 })
-}
-
 // around returns the chain of patches that has this window, or nil.
-func (p patcher) around(window placed) *chain {
-	at := slices.IndexFunc(window.reads, func(r read) bool { return p.makesImage(window, r) })
+func (g regrouper) around(window placed) *chain {
+	at := slices.IndexFunc(window.reads, func(r read) bool { return g.makesImage(window, r) })
 	if at < 0 {
 		return nil
 	}
@@ -77,37 +42,34 @@ func (p patcher) around(window placed) *chain {
 	if !ok {
 		return nil
 	}
-	members := slices.Concat(p.writers[image], []placed{window})
+	members := slices.Concat(g.writers[image], []placed{window})
 	product := members[slices.IndexFunc(members, func(m placed) bool { return m.Root != nil })]
 	var patches *Patches
-	if pool, lines := p.poolOf(window); lines > 0 {
-		if patches = p.cut(product, window, image, reach, lines); patches != nil {
+	if pool, lines := g.poolOf(window); lines > 0 {
+		if patches = g.cut(product, window, image, reach, lines); patches != nil {
 			members, patches.Stages = append(members, pool), append(patches.Stages, Reach{Step: 1})
 		}
 	}
 	if patches == nil {
-		if patches = p.cut(product, window, image, reach, 1); patches == nil {
+		if patches = g.cut(product, window, image, reach, 1); patches == nil {
 			return nil
 		}
 	}
-	ch := &chain{patches: patches}
-	for _, m := range members {
-		m.in.drafts = slices.DeleteFunc(m.in.drafts, func(d draft) bool { return d.Stage == m.Stage })
-		ch.drafts = append(ch.drafts, m.draft)
-	}
-	narrow(ch.drafts[:len(p.writers[image])+1], image, patches.Columns)
+	ch := gather(members...)
+	ch.patches = patches
+	narrow(ch.drafts[:len(g.writers[image])+1], image, patches.Columns)
 	return ch
 }
 
 // makesImage reports whether a reduction is the one reader of an image that one plain product and its border make up.
-func (p patcher) makesImage(window placed, r read) bool {
+func (g regrouper) makesImage(window placed, r read) bool {
 	image, last := r.buffer, r.buffer.Rank()-1
 	if !window.Is(graph.OpReduce) || image.Storage != Temporary || image.DType != tensor.F32 || last < 2 || len(window.Axes) != last+1 ||
-		len(p.readers[image]) != 1 || !r.value.Shape.Equal(image.Shape) || !isFixed(image.Shape[1:].Count()) || image.Shape.Count().Is(0) {
+		len(g.readers[image]) != 1 || !r.value.Shape.Equal(image.Shape) || !isFixed(image.Shape[1:].Count()) || image.Shape.Count().Is(0) {
 		return false
 	}
 	products := 0
-	for _, w := range p.writers[image] {
+	for _, w := range g.writers[image] {
 		h := w.job.homes[0]
 		if len(w.Stores) > 1 || w.in == window.in || len(w.Axes) != last+1 || !w.spans(image) || !isFixed(h.offset) ||
 			!w.Stores[0].To.Offset.Equal(whole(image).at(dim.Index(w.Axes)).Offset.Add(h.offset)) || !isFixed(h.shape[1:].Count()) || h.shape.Count().Is(0) {
@@ -163,8 +125,8 @@ func (s *Stage) reachInto(r read) (Reach, bool) {
 }
 
 // poolOf finds a reduction of nothing but the window's result, and how many lines of that make one of its own.
-func (p patcher) poolOf(window placed) (pool placed, lines int64) {
-	for _, pool := range p.readers[window.Stores[0].To.Buffer] {
+func (g regrouper) poolOf(window placed) (pool placed, lines int64) {
+	for _, pool := range g.readers[window.Stores[0].To.Buffer] {
 		if !pool.Is(graph.OpReduce) || len(pool.reads) != 1 || pool.reads[0].value != window.job.values[0] {
 			continue
 		}
@@ -176,8 +138,8 @@ func (p patcher) poolOf(window placed) (pool placed, lines int64) {
 }
 
 // cut sizes the patches for steps of some of the window's lines. It returns nil if they would not pay.
-func (p patcher) cut(product, window placed, image *Buffer, reach Reach, lines int64) *Patches {
-	last, lanes := image.Rank()-1, int64(p.machine.Lanes(32))
+func (g regrouper) cut(product, window placed, image *Buffer, reach Reach, lines int64) *Patches {
+	last, lanes := image.Rank()-1, int64(g.machine.Lanes(32))
 	channels, panel := image.Shape[last].Guess(), product.Root.Column.Extent().Guess()
 	columns := panel
 	for columns%(patchVectors*lanes) != 0 {
@@ -186,7 +148,7 @@ func (p patcher) cut(product, window placed, image *Buffer, reach Reach, lines i
 	columns = min(columns, (channels+panel-1)/panel*panel)
 	reach.Step *= lines
 	lineBytes, halo := image.Shape[2:last].Count().Guess()*columns*int64(image.DType.Size()), max(reach.To-reach.From, 0)
-	steps, most := window.Lines().Guess()/lines, (int64(p.machine.L2Bytes/2)/lineBytes-halo)/reach.Step
+	steps, most := window.Lines().Guess()/lines, (int64(g.machine.L2Bytes/2)/lineBytes-halo)/reach.Step
 	if panel%lanes != 0 || most < 1 || !isFixed(product.PointWork()) {
 		return nil
 	}
@@ -196,7 +158,7 @@ func (p patcher) cut(product, window placed, image *Buffer, reach Reach, lines i
 		return nil
 	}
 	patches := &Patches{Columns: columns, Steps: steps, Block: (steps + bands - 1) / bands, Image: reach}
-	for _, w := range p.writers[image] {
+	for _, w := range g.writers[image] {
 		first := w.job.homes[0].offset.Guess() / image.Shape.Strides()[1].Guess()
 		patches.Stages = append(patches.Stages, Reach{reach.Step, reach.From - first, reach.To - first})
 	}

@@ -13,7 +13,7 @@ func keepPrivate(chains []*chain) {
 		}
 	}
 	for _, ch := range chains {
-		if ch.patches != nil {
+		if ch.patches != nil || ch.stackRows > 0 {
 			continue
 		}
 		for _, d := range ch.drafts {

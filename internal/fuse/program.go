@@ -64,6 +64,9 @@ type Dispatch struct {
 	Rows int
 	// Patches is set for stages that share channels instead, and need their neighbours' lines.
 	Patches *Patches
+	// StackRows is set for an elementwise stage, a batched product of what it writes, and an elementwise stage that
+	// reads the result. It is how many rows a workgroup takes, of every batch. The buffers between hold just those.
+	StackRows int64
 }
 
 // Stage computes and stores a value at each point of its axes.

@@ -110,6 +110,7 @@ var padded = nn.Window{Stride: 1, Dilation: 1, Low: 1, High: 1}
 var fastLayers = []layer{
 	convolution("3x3", []any{1, 48, 15, 13}, 40, []int{3, 3}, padded, []int{1, 48, 15, 13}),
 	convolution("dynamic", []any{"n", 50, "h", "w"}, 37, []int{3, 3}, padded, []int{2, 50, 9, 6}, []int{1, 50, 1, 1}, []int{0, 50, 3, 3}, []int{1, 50, 2, 17}),
+	convolution("blocks of tiles", []any{2, 21, 23, 26}, 19, []int{3, 3}, padded, []int{2, 21, 23, 26}),
 	convolution("unpadded 5x5", []any{1, 32, 16, 17}, 32, []int{5, 5}, nn.Window{Stride: 1, Dilation: 1}, []int{1, 32, 16, 17}),
 	convolution("dilated", []any{1, 48, 15, 16}, 48, []int{3, 3}, nn.Window{Stride: 1, Dilation: 2, Low: 2, High: 2}, []int{1, 48, 15, 16}),
 	convolution("strided", []any{1, 64, "h", "w"}, 96, []int{5, 5}, nn.Window{Stride: 2, Dilation: 1, Low: 2, High: 2}, []int{1, 64, 9, 10}),

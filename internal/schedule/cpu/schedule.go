@@ -17,6 +17,8 @@ func Schedule(d *fuse.Dispatch, machine target.Machine) *schedule.Launch {
 	switch first := d.Stages[0]; {
 	case d.Patches != nil:
 		w.patch(d)
+	case d.StackRows > 0:
+		w.stack(d)
 	case len(d.Stages) > 1:
 		w.inVersions(chainVersions(d), func(stages []*fuse.Stage) { w.chain(&fuse.Dispatch{Stages: stages, Rows: d.Rows}) }, func() { w.chain(d) })
 	case first.Is(graph.OpPackedDot):
