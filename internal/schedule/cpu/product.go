@@ -65,6 +65,9 @@ func (w *writer) loneProduct(s *fuse.Stage) {
 	others := g.batches.Mul(dim.CeilDiv(g.columns, g.columnBlock))
 	g.rowBlock = evenBlock(g.rows, w.rowLimit(g.rows, rowWork, others, 4*t.rows), t.rows)
 	w.interleaveGroups(s, &g)
+	if y := s.Root.Args[1]; y.Kind == fuse.Load && y.From.Buffer.Storage == fuse.Temporary { // each thread has just packed some panels
+		g.byColumns = equal(g.batches, one).Mul(dim.Less(g.rows, dim.Min(s.Terms(), s.Axes[len(s.Axes)-1].Extent())))
+	}
 	b := w.enter(g)
 	p := w.planProduct(s, b, batchAxes)
 	p.prefetches = !w.machine.Interpreted && (s.Root.Args[1].Kind == fuse.Load || storedWeights(s) != nil) && !dim.CeilDiv(g.columns, g.columnBlock).Is(1)

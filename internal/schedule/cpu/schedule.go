@@ -56,6 +56,9 @@ type grid struct {
 	batches, rows, columns dim.Expr
 	rowBlock, columnBlock  dim.Expr
 	interleaved            bool // the batches lie side by side in each row, so they take their turns first
+	// byColumns is 1 in calls whose neighbouring workgroups should share columns, and otherwise 0.
+	// A thread takes neighbours, so that can keep it to data that it wrote.
+	byColumns dim.Expr
 }
 
 // span is the indices from one value up to, but not including, another.
@@ -75,6 +78,11 @@ func (w *writer) enter(g grid) block {
 	rowBlocks, columnBlocks := dim.CeilDiv(g.rows, g.rowBlock), dim.CeilDiv(g.columns, g.columnBlock)
 	w.launch.Workgroups = g.batches.Mul(rowBlocks).Mul(columnBlocks)
 	rest := w.Workgroup()
+	if !g.byColumns.Is(0) {
+		down := w.size(atLeastOne(g.batches.Mul(rowBlocks)))
+		turned := w.Add(w.Mul(w.Do(kernel.OpRem, rest, down), w.size(columnBlocks)), w.Do(kernel.OpDiv, rest, down))
+		rest = w.Do(kernel.OpSelect, w.size(g.byColumns), turned, rest)
+	}
 	next := func(count, step, end dim.Expr) span {
 		if count.Is(1) {
 			return w.whole(end)
@@ -116,6 +124,13 @@ func evenBlock(total, limit dim.Expr, unit int) dim.Expr {
 	return atLeastOne(dim.CeilDiv(units, dim.CeilDiv(units, per(limit, dim.Const(unit))))).Times(int64(unit))
 }
 
+// halvingBlock is evenBlock for one part or an even number, so that two threads split successive stages at the same place.
+func halvingBlock(total, limit dim.Expr, unit int) dim.Expr {
+	pairs := atLeastOne(dim.CeilDiv(total, atLeastOne(limit).Times(2)))
+	parts := pairs.Times(2).Sub(dim.Less(total, limit.Plus(1)))
+	return atLeastOne(dim.CeilDiv(total, atLeastOne(parts).Times(int64(unit)))).Times(int64(unit))
+}
+
 // rowLimit returns how many rows a workgroup should take when there are others
 // beside it already, given the least that it needs to run at full speed.
 func (w *writer) rowLimit(rows, rowWork, others dim.Expr, least int) dim.Expr {
@@ -152,7 +167,13 @@ func (w *writer) loneStage(s *fuse.Stage) {
 		// Each column is a cache line of its own, which the next rows should still find.
 		columns = dim.Const(2 * w.machine.CacheLine / 4)
 	}
-	g.columnBlock = evenBlock(g.columns, columns, n.lanes*n.vectorJam)
+	unit := n.lanes * n.vectorJam
+	if !n.vectorised && columns.AtMost(dim.Const(unit)) && len(n.sum) > 0 {
+		unit = 1 // each result is long enough to finish alone
+	}
+	if g.columnBlock = evenBlock(g.columns, columns, unit); g.rows.Is(1) {
+		g.columnBlock = halvingBlock(g.columns, columns, unit)
+	}
 	g.rowBlock = evenBlock(g.rows, per(points, dim.Min(g.columns, g.columnBlock)), n.rowJam)
 	if n.window != nil {
 		w.cutWindows(n, &g)
