@@ -83,6 +83,19 @@ func TestDynamicAxesThatTurnOutShort(t *testing.T) {
 	}
 }
 
+func TestShortRowsThatShareAnOperand(t *testing.T) {
+	for _, dtype := range []tensor.DType{tensor.F32, tensor.F64, tensor.I8, tensor.F16} {
+		t.Run(dtype.String(), func(t *testing.T) {
+			check(t, build(t, func(m model) values {
+				return values{
+					m.Elementwise(graph.OpSub, m.input(dtype, 2, "a", "b"), m.input(dtype, 2, 1, "b")),
+					m.Elementwise(graph.OpMul, m.input(dtype, "a", "b", 3), m.input(dtype, 3)),
+				}
+			}), exactly, append(ragged, sizes{"a": 20011, "b": 2}, sizes{"a": 9, "b": 0})...)
+		})
+	}
+}
+
 func TestSoftmaxBeforeAShortAxis(t *testing.T) {
 	check(t, build(t, func(m model) values { return values{m.Softmax(m.input(tensor.F32, 3, "a", "b"), []int{1})} }), nearly, ragged...)
 	check(t, build(t, func(m model) values { return values{m.Softmax(m.input(tensor.F32, "a", 37, "b"), []int{1})} }), nearly,

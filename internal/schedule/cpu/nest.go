@@ -118,13 +118,18 @@ func (n *nest) stepCost(v dim.Expr) float64 {
 // foldCost is each term's share of combining the lanes at the end.
 func (n *nest) foldCost() float64 { return 16 / float64(max(n.Terms().Guess(), 1)) }
 
+// beforeLast returns the axis before the last of inner, or the zero Expr.
+func (n *nest) beforeLast() dim.Expr {
+	if len(n.inner) > 1 {
+		return n.inner[len(n.inner)-2]
+	}
+	return n.innerRow
+}
+
 func (n *nest) chooseJam(registers int) {
 	const window = 256 // more terms than a filter has
 	jam := max(min(registers/2, 8)/len(n.Root.Node.Results), 1)
-	before := n.innerRow
-	if len(n.inner) > 1 {
-		before = n.inner[len(n.inner)-2]
-	}
+	before := n.beforeLast()
 	fewFilters := func() bool {
 		rows := n.sharingRows(before)
 		return rows > 1 && rows <= jam/2 && n.findWindow(before) == nil
@@ -205,6 +210,14 @@ func (w *writer) finishTogether(n *nest, p point, v dim.Expr, s span) {
 
 // nest writes the loops for a block. The block's columns cut the last axis only if asked.
 func (w *writer) nest(n *nest, b block, cutColumns bool) {
+	if r := w.planShortRows(n); r != nil {
+		w.If(r.areShort(), func() carry { r.cover(b); return nil }, func() carry { w.anyRows(n, b, cutColumns); return nil })
+	} else {
+		w.anyRows(n, b, cutColumns)
+	}
+}
+
+func (w *writer) anyRows(n *nest, b block, cutColumns bool) {
 	finish := w.innermost(n)
 	last := len(n.inner) - 1
 	columnLoop := func(points []point, _ carry) carry {
