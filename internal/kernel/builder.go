@@ -3,6 +3,8 @@ package kernel
 import (
 	"math"
 	"slices"
+
+	"github.com/eyrie-ml/eyrie/tensor"
 )
 
 // Builder writes a kernel. It shares equal values, and places each pure value
@@ -205,6 +207,9 @@ func (b *Builder) load(op Op, buf Buffer, lanes int, args ...*Value) *Value {
 
 // Store writes the first count lanes of v.
 func (b *Builder) Store(buf Buffer, index, count, v *Value) {
+	if buf.DType == tensor.I8 || buf.DType == tensor.I16 {
+		v = beforeWrapping(v, buf.DType.Bits())
+	}
 	b.append(&Instr{Op: OpStore, Buffer: buf, Args: []*Value{index, count, v}})
 }
 

@@ -120,3 +120,18 @@ func changesNothing(op Op, args []*Value) bool {
 	load := shift.Args[0].Def
 	return known && load != nil && load.Op == OpLoad && load.Buffer.DType == tensor.U8 && 0xff>>uint64(count)&^n == 0
 }
+
+// beforeWrapping undoes the two shifts that wrap v to some bits, which a store does anyway.
+func beforeWrapping(v *Value, bits int) *Value {
+	x := v
+	for _, op := range []Op{OpShr, OpShl} {
+		if x.Def == nil || x.Def.Op != op {
+			return v
+		}
+		if n, known := x.Def.Args[1].Const(); !known || n != int64(32-bits) {
+			return v
+		}
+		x = x.Def.Args[0]
+	}
+	return x
+}

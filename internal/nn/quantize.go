@@ -80,7 +80,11 @@ func (b Builder) Quantize(x *graph.Value, q Quantization, to tensor.DType) *grap
 		x = b.Apply(graph.OpRound, x)
 	}
 	if q.Zero != nil {
-		x = b.Apply(graph.OpAdd, x, b.spread(b.Convert(b.decode(q.Zero), x.DType), q, x.Shape))
+		// Adding 0 changes only the sign of a zero, which an integer does not have.
+		zero := b.spread(b.Convert(b.decode(q.Zero), x.DType), q, x.Shape)
+		if known := q.Zero.Splat(); known == nil || known.Bits(0) != 0 || !to.IsInteger() {
+			x = b.Apply(graph.OpAdd, x, zero)
+		}
 	}
 	if to.IsStorage() && to.IsInteger() {
 		x = b.clampTo(x, to)
