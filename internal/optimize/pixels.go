@@ -65,11 +65,11 @@ func (l *layout) pixelDot(n *graph.Node, x, y *graph.Value) *graph.Value {
 	if stride == 0 || !isFixed(filters) || filters.Is(1) || !final && filters.Guess() >= int64(l.machine.Lanes(32)) {
 		return nil
 	}
-	if terms > maxTerms {
-		if stride > 1 || filters.Guess() > maxSummedFilters || l.vectorsFor(x.Shape[last]) < 2 {
-			return nil
-		}
+	if stride == 1 && filters.Guess() <= maxSummedFilters && l.vectorsFor(x.Shape[last]) > 1 {
 		return l.pixelSum(p)
+	}
+	if terms > maxTerms {
+		return nil
 	}
 	// Each image is a batch. Its lines run on into each other if the windows leave nothing out.
 	first, joined := min(p.b+1, last), true
@@ -116,7 +116,7 @@ func (l *layout) pixelDot(n *graph.Node, x, y *graph.Value) *graph.Value {
 // maxSummedFilters share the pixels that a sum loads.
 const maxSummedFilters = 4
 
-// pixelSum serves filters that are few but too long to pack windows for. Its lanes run along a line of pixels.
+// pixelSum serves filters that are too few to repay packing windows. Its lanes run along a line of pixels.
 func (l *layout) pixelSum(p product) *graph.Value {
 	lines := p.b + p.m - 1
 	weights := l.transpose(p.y, swapGroups(p.b, p.k, 1))

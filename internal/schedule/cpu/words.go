@@ -39,14 +39,14 @@ func (c *wordCopy) place(a fuse.Access, p point) (kernel.Buffer, *kernel.Value) 
 	return s.Buffer, c.indexFrom(s.origin, a.Offset, p.vars)
 }
 
-func (c *wordCopy) store(p point, words *kernel.Value) {
+func (c *wordCopy) store(p point, words *kernel.Value, count int) {
 	to, index := c.place(c.to, p)
-	c.Store(to.InWords(), index, c.Int(int64(c.lanes)), words)
+	c.Store(to.InWords(), index, c.Int(int64(count)), words)
 }
 
-// eachVector runs v over the whole vectors of words in a span, and returns what is left.
-func (c *wordCopy) eachVector(p point, v dim.Expr, s span, inside func(p point, first *kernel.Value)) span {
-	step := int64(c.parts * c.lanes)
+// inSteps runs v over a span so many words at a time, and returns what is left.
+func (c *wordCopy) inSteps(p point, v dim.Expr, s span, words int, inside func(p point, first *kernel.Value)) span {
+	step := int64(c.parts * words)
 	if v.Extent().AtMost(dim.Const(step - 1)) {
 		return s
 	}
@@ -57,18 +57,22 @@ func (c *wordCopy) eachVector(p point, v dim.Expr, s span, inside func(p point, 
 
 // run copies most of a span along which both sides are contiguous, and returns the rest.
 func (c *wordCopy) run(p point, v dim.Expr, s span) span {
-	return c.eachVector(p, v, s, func(p point, _ *kernel.Value) {
+	return c.inSteps(p, v, s, c.lanes, func(p point, _ *kernel.Value) {
 		from, index := c.place(c.from, p)
-		c.store(p, c.Load(from.InWords(), c.lanes, index, c.Int(int64(c.lanes))))
+		c.store(p, c.Load(from.InWords(), c.lanes, index, c.Int(int64(c.lanes))), c.lanes)
 	})
 }
 
 // turn transposes most of a strip's columns, and returns the rest. A word takes neighbouring columns of one row.
 func (c *wordCopy) turn(q *squares, strip point, rows int, columns span) span {
+	return c.turnBy(q, strip, rows, c.turnBy(q, strip, rows, columns, c.lanes), c.lanes/c.parts)
+}
+
+func (c *wordCopy) turnBy(q *squares, strip point, rows int, columns span, count int) span {
 	top := strip.vars.find(q.row.Name())
-	return c.eachVector(strip, q.column, columns, func(p point, first *kernel.Value) {
-		words := make(carry, c.lanes)
-		for column := range c.lanes * c.parts {
+	return c.inSteps(strip, q.column, columns, count, func(p point, first *kernel.Value) {
+		words := make(carry, count)
+		for column := range count * c.parts {
 			from, index := c.place(c.from, p.with(q.column, c.Add(first, c.Int(int64(column)))))
 			x := c.Load(from, c.lanes, index, c.Int(int64(rows)))
 			if part := column % c.parts; part > 0 {
@@ -77,7 +81,7 @@ func (c *wordCopy) turn(q *squares, strip point, rows int, columns span) span {
 			words[column/c.parts] = x
 		}
 		for r, x := range c.Transpose(words, rows) {
-			c.store(p.with(q.row, c.Add(top, c.Int(int64(r)))), x)
+			c.store(p.with(q.row, c.Add(top, c.Int(int64(r)))), x, count)
 		}
 	})
 }
