@@ -6,7 +6,8 @@
 // stages write to. A dispatch is a chain of stages that share their leading
 // axes, the rows, so that a worker takes a block of rows through all of them
 // and keeps what lies between in its own scratch. Softmax, the norms, attention
-// and depthwise-then-pointwise convolution are all such chains.
+// and depthwise-then-pointwise convolution are all such chains. Patches and
+// stacks are two other ways for stages to share a dispatch.
 //
 // Tile sizes and instructions are chosen later. Every dot must be packed.
 //

@@ -91,8 +91,8 @@ type Root struct {
 	// stage's last axis. Its second is read at Panel and Column, which is the
 	// position in the panel. A pack's is read at Column, along its last axis,
 	// which the stage's last axis counts within Panel. If a packed element holds
-	// several terms, the first operand at the later ones follows; so do a paired dot's other two. A sort's results
-	// are stored at Column. A scatter has two: the element that it changes, and the update.
+	// several terms, the first operand at the later ones follows. Any further operands of the dot come last.
+	// A sort's results are stored at Column. A scatter has two: the element that it changes, and the update.
 	Args          []*Expr
 	Panel, Column dim.Expr
 }
