@@ -13,9 +13,9 @@ import (
 
 	"github.com/eyrie-ml/eyrie"
 	"github.com/eyrie-ml/eyrie/compiler"
-	"github.com/eyrie-ml/eyrie/internal/optimize"
 	"github.com/eyrie-ml/eyrie/internal/atomicfile"
 	"github.com/eyrie-ml/eyrie/internal/module"
+	"github.com/eyrie-ml/eyrie/internal/optimize"
 )
 
 // compileFlags belong to every command that can compile.

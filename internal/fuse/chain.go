@@ -150,7 +150,6 @@ func (ch chain) rows() int {
 // holdsBackLast reports whether a chain that began with fixed work would keep to one worker
 // a reduction with any number of results, such as a token's scores against a cache.
 func (ch chain) holdsBackLast() bool {
-	isFixed := func(e dim.Expr) bool { _, fixed := e.Const(); return fixed }
 	last := ch.drafts[len(ch.drafts)-1]
 	results := dim.Extents(last.Axes)
 	return last.Is(graph.OpReduce) && results[:min(ch.rows(), len(results))].Count().Is(1) && !isFixed(results.Count()) &&

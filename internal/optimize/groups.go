@@ -26,8 +26,7 @@ func (l *layout) joinGroups(x *graph.Value, shape dim.Shape) *graph.Value {
 // storeJoined joins the last two axes, and has the value stored so.
 func (l *layout) storeJoined(apart *graph.Value) *graph.Value {
 	last := apart.Rank() - 2
-	shape := append(slices.Clone(apart.Shape[:last]), apart.Shape[last:].Count())
-	joined := l.Emit(graph.OpPad, graph.Attrs{Shape: shape, Offsets: make([]dim.Expr, len(shape))}, l.AssumeShape(apart, shape), l.Scalar(apart.DType, 0))[0]
+	joined := l.copied(l.AssumeShape(apart, append(slices.Clone(apart.Shape[:last]), apart.Shape[last:].Count())))
 	l.apart[joined] = apart
 	return joined
 }

@@ -119,7 +119,7 @@ func (l *layout) words(y *graph.Value, axis, terms int) *graph.Value {
 	part, word := unsigned[y.DType.Bits()], unsigned[terms*y.DType.Bits()]
 	shape, steps := roundUp(y.Shape, axis, terms), slices.Repeat([]int{1}, y.Rank())
 	if !isMultiple(y.Shape[axis], terms) {
-		y = l.Emit(graph.OpPad, graph.Attrs{Shape: slices.Clone(shape), Offsets: make([]dim.Expr, y.Rank())}, y, l.Integer(y.DType, 0))[0]
+		y = l.padTo(y, shape)
 	}
 	shape[axis], steps[axis] = dim.Div(shape[axis], dim.Const(terms)), terms
 	term := func(first int) *graph.Value {

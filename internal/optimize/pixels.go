@@ -126,15 +126,16 @@ func (l *layout) pixelSum(p product) *graph.Value {
 }
 
 // copied returns x, stored in the order of its axes. A pad always is, even one that adds nothing.
-func (l *layout) copied(x *graph.Value) *graph.Value {
-	return l.Emit(graph.OpPad, graph.Attrs{Shape: x.Shape, Offsets: make([]dim.Expr, x.Rank())}, x, l.Scalar(x.DType, 0))[0]
+func (l *layout) copied(x *graph.Value) *graph.Value { return l.padTo(x, x.Shape) }
+
+// padTo adds zeros at the end of each axis.
+func (l *layout) padTo(x *graph.Value, shape dim.Shape) *graph.Value {
+	return l.Emit(graph.OpPad, graph.Attrs{Shape: slices.Clone(shape), Offsets: make([]dim.Expr, len(shape))}, x, l.Scalar(x.DType, 0))[0]
 }
 
 // paddedPanels is pack as a view, of y with its rows padded to whole panels.
 func (l *layout) paddedPanels(y *graph.Value, batch, width int) *graph.Value {
-	last := y.Rank() - 1
-	shape := append(slices.Clone(y.Shape[:last]), dim.CeilDiv(y.Shape[last], dim.Const(width)).Times(int64(width)))
-	return l.asPanels(l.Emit(graph.OpPad, graph.Attrs{Shape: shape, Offsets: make([]dim.Expr, y.Rank())}, y, l.Scalar(y.DType, 0))[0], batch, width)
+	return l.asPanels(l.padTo(y, roundUp(y.Shape, y.Rank()-1, width)), batch, width)
 }
 
 // slidingWindows finds the runs of windows that reductions read, as those of a pool or a depthwise

@@ -152,7 +152,7 @@ func (w winograd) extended() *graph.Value {
 	if shape.Equal(w.image.Shape) {
 		return w.image
 	}
-	return w.Emit(graph.OpPad, graph.Attrs{Shape: shape, Offsets: make([]dim.Expr, len(shape))}, w.image, w.Scalar(w.image.DType, 0))[0]
+	return w.padTo(w.image, shape)
 }
 
 // tiled gives each axis of the image three: its tiles, their phases and their inputs.

@@ -45,7 +45,7 @@ func TestIntegerWinograd(t *testing.T) {
 				return values{m.Conv(x, m.Centre(m.Constant(filters), nil), nil, windows, 1)}
 			})
 			bytes := func(p optimize.Precision) int64 {
-				return int64(compileWith(t, source, pipeline.Options{Target: must(pipeline.FindTarget("amd64", "avx2")), Precision: p}).Public().WeightBytes())
+				return compileWith(t, source, pipeline.Options{Target: must(pipeline.FindTarget("amd64", "avx2")), Precision: p}).Public().WeightBytes()
 			}
 			if bytes(optimize.Model) <= bytes(optimize.Strict) {
 				t.Fatal("the filters were not transformed")

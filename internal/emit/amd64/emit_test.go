@@ -2,6 +2,7 @@ package amd64
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 
@@ -33,7 +34,7 @@ func TestExtensions(t *testing.T) {
 		feature string
 		op      kernel.Op
 	}{{AVX2, cpu.AVXVNNI, kernel.OpDotQuads}, {AVX512, cpu.AVX512VNNI, kernel.OpDotQuads}, {AVX512, cpu.AVX512BF16, kernel.OpDotBFloats}} {
-		features := append(cpu.Levels("amd64")[c.level].Features, c.feature)
+		features := slices.Concat(cpu.Levels("amd64")[c.level].Features, []string{c.feature})
 		emit := func(k *kernel.Kernel) (native.Code, error) { return Emit(k, c.level, c.op) }
 		t.Run(c.feature, emittest.Native(c.level.target().Machine, "amd64", features, emit).TestWords)
 	}

@@ -20,6 +20,11 @@ func (p point) isFound(index dim.Expr) bool {
 	return slices.ContainsFunc(p.found, func(found laneIndex) bool { return index.Uses(found.variable) })
 }
 
+func hasLookup(exprs []*fuse.Expr) (found bool) {
+	fuse.Walk(exprs, func(e *fuse.Expr) { found = found || e.Kind == fuse.Lookup })
+	return found
+}
+
 // chasesAtOnce is how many runs of lookups, each waiting for the one before, keep a processor busy.
 const chasesAtOnce = 4
 
@@ -29,7 +34,7 @@ func chases(exprs []*fuse.Expr) bool {
 	fuse.Walk(exprs, func(e *fuse.Expr) {
 		if e.Kind == fuse.Lookup {
 			checks = checks || !e.InRange
-			fuse.Walk(e.Args[:1], func(inner *fuse.Expr) { waits = waits || inner.Kind == fuse.Lookup })
+			waits = waits || hasLookup(e.Args[:1])
 		}
 	})
 	return waits && !checks

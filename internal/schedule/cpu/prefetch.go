@@ -75,8 +75,7 @@ func (p *product) hasLongSum() *kernel.Value {
 func (p *product) fetchNextRows(rows []point, panels span, panel *kernel.Value) {
 	isFar := func(a fuse.Access, along dim.Expr) bool {
 		down, even := a.Offset.Stride(p.row)
-		across, contiguous := a.Offset.Stride(along)
-		return even && contiguous && !down.Is(0) && across.Is(1) && a.Buffer.Storage != fuse.Private &&
+		return even && !down.Is(0) && isContiguous(a, along) && a.Buffer.Storage != fuse.Private &&
 			a.Buffer.Bytes().Guess() > int64(p.machine.L2Bytes)
 	}
 	fetch := func(a fuse.Access, along dim.Expr, at *kernel.Value) {
@@ -85,9 +84,7 @@ func (p *product) fetchNextRows(rows []point, panels span, panel *kernel.Value) 
 			p.Prefetch(p.storageOf(a.Buffer).Buffer, p.index(a.Offset, row.vars.with(p.row, next).with(along, at)))
 		}
 	}
-	hasLookup := false
-	fuse.Walk(p.Exprs(), func(e *fuse.Expr) { hasLookup = hasLookup || e.Kind == fuse.Lookup })
-	if p.machine.Interpreted || hasLookup {
+	if p.machine.Interpreted || hasLookup(p.Exprs()) {
 		return
 	}
 	for _, a := range (&fuse.Stage{Stores: p.Stores}).Accesses() {

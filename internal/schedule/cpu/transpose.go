@@ -26,9 +26,7 @@ type squares struct {
 // planSquares returns nil if no load suits them.
 func (w *writer) planSquares(exprs []*fuse.Expr, row, column dim.Expr) *squares {
 	q := &squares{writer: w, row: row, column: column, lanes: w.lanesFor(exprs)}
-	looksUp := false
-	fuse.Walk(exprs, func(e *fuse.Expr) { looksUp = looksUp || e.Kind == fuse.Lookup })
-	if q.findLoads(exprs); len(q.loads) == 0 || looksUp || w.machine.Interpreted || fuse.Weight(exprs) > maxSquareWeight {
+	if q.findLoads(exprs); len(q.loads) == 0 || hasLookup(exprs) || w.machine.Interpreted || fuse.Weight(exprs) > maxSquareWeight {
 		return nil
 	}
 	return q
