@@ -130,13 +130,14 @@ func (n *nest) chooseJam(registers int) {
 	const window = 256 // more terms than a filter has
 	jam := max(min(registers/2, 8)/len(n.Root.Node.Results), 1)
 	before := n.beforeLast()
-	fewFilters := func() bool {
+	columns, pass := n.inner[len(n.inner)-1].Extent(), dim.Const(jam*n.lanes)
+	alongRows := func() bool { // for a few filters, or for wide rows that share nothing
 		rows := n.sharingRows(before)
-		return rows > 1 && rows <= jam/2 && n.findWindow(before) == nil
+		return (rows > 1 && rows <= jam/2 || len(n.Loads()) == 1 && pass.AtMost(columns)) && n.findWindow(before) == nil
 	}
-	if terms, fixed := n.Terms().Const(); !fixed || terms >= window || before.Is(0) || fewFilters() {
+	if terms, fixed := n.Terms().Const(); !fixed || terms >= window || before.Is(0) || alongRows() {
 		// The more of each row one pass takes, the fewer passes there are over memory.
-		if n.vectorJam = max(jam/2, 1); dim.Mod(n.inner[len(n.inner)-1].Extent(), dim.Const(jam*n.lanes)).Is(0) {
+		if n.vectorJam = max(jam/2, 1); dim.Mod(columns, pass).Is(0) || pass.AtMost(columns) {
 			n.vectorJam = jam
 		}
 		if rows := n.sharingRows(before); rows <= jam/2 && fuse.Weight(n.Exprs()) <= 2*maxLightWeight {
