@@ -28,7 +28,7 @@ func (s *Stage) Lines() dim.Expr { return dim.Extents(s.Axes[1:min(2, len(s.Axes
 const (
 	patchVectors = 4 // that an epilogue works on side by side
 	leastPatches = 4
-	maxHaloWork  = 6 // for each element of the image, about what keeping it in cache saves
+	maxHaloWork  = 3 // for each element of the image, about what keeping it in cache saves
 )
 
 // around returns the chain of patches that has this window, or nil.

@@ -23,7 +23,7 @@ func (g regrouper) stacked(product placed) *chain {
 	in := x.From.Buffer
 	before, after := sole(g.writers[in]), sole(g.readers[out])
 	if before.Stage == nil || after.Stage == nil || before.Root != nil || after.Root != nil ||
-		sole(g.readers[in]).Stage == nil || sole(g.writers[out]).Stage == nil || in.Storage != Temporary || out.Storage != Temporary ||
+		len(g.readers[in]) != 1 || len(g.writers[out]) != 1 || in.Storage != Temporary || out.Storage != Temporary ||
 		slices.ContainsFunc(before.Stores, func(s Store) bool { return s.To.Buffer != in }) ||
 		slices.ContainsFunc(after.Loads(), func(a Access) bool { return a.Buffer != out && a.Buffer.Storage != Constant }) {
 		return nil
@@ -48,9 +48,10 @@ func (g regrouper) stacked(product placed) *chain {
 	return ch
 }
 
-// sole returns the one stage that a list holds, however often, or else nothing.
+// sole returns the one stage that a list holds, however often, if it has not been moved already.
 func sole(all []placed) placed {
-	if len(all) == 0 || slices.ContainsFunc(all, func(p placed) bool { return p.Stage != all[0].Stage }) {
+	if len(all) == 0 || slices.ContainsFunc(all, func(p placed) bool { return p.Stage != all[0].Stage }) ||
+		!slices.ContainsFunc(all[0].in.drafts, func(d draft) bool { return d.Stage == all[0].Stage }) {
 		return placed{}
 	}
 	return all[0]
@@ -97,7 +98,7 @@ func (s stack) layersIn(stage *Stage) map[*Access]dim.Expr {
 		start := a.Offset.Sub(here)
 		if aligned = aligned && !start.IsIndexed(); aligned {
 			layers[a] = dim.Const(start.Guess() / max(size.Guess(), 1))
-			aligned = start.Equal(layers[a].Mul(size))
+			aligned = start.Equal(layers[a].Mul(size)) && layers[a].NonNegative() && layers[a].Plus(1).AtMost(s.layers)
 		}
 	}
 	for i := range stage.Stores {
