@@ -26,9 +26,10 @@ type balance struct {
 }
 
 // balanceOf returns nil unless y is a plain view of an f32 constant, whose weights are finite and of ordinary size.
+// Nor may they all be whole numbers: their plain sums of whole inputs are exact, which tests and counts rely on.
 func balanceOf(y *graph.Value) *balance {
 	w := weightsOf(y)
-	if w == nil {
+	if w == nil || w.areWhole() {
 		return nil
 	}
 	terms, channels := len(w.channelOf), int(y.Shape[y.Rank()-2].Guess())
@@ -109,6 +110,11 @@ func weightsOf(y *graph.Value) *weights {
 		w.rows = append(w.rows, data[int(offset.Guess())+i*stride:][:length])
 	}
 	return w
+}
+
+func (w *weights) areWhole() bool {
+	hasFraction := func(x float32) bool { return float64(x) != math.Trunc(float64(x)) }
+	return !slices.ContainsFunc(w.rows, func(row []float32) bool { return slices.ContainsFunc(row, hasFraction) })
 }
 
 func magnitudeBits(x float32) uint32 { return math.Float32bits(x) &^ (1 << 31) }

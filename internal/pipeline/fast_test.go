@@ -58,6 +58,7 @@ var weightPatterns = map[string]pattern{
 	"dead columns":    func(x float64, _, column int) float64 { return x * float64(column%3) / 40 },
 	"quiet channels":  func(x float64, channel, _ int) float64 { return where(someChannels, times(1e-6))(x, channel, 0) / 20 },
 	"sparse":          func(x float64, _, _ int) float64 { return math.Trunc(x) / 20 },
+	"whole":           func(x float64, _, _ int) float64 { return math.Round(100 * x) },
 	"infinite weight": where(someElements, become(math.Inf(1))),
 }
 
@@ -203,7 +204,7 @@ func TestWhereFastAlgorithmsAreUsed(t *testing.T) {
 					t.Errorf("%s with %s weights on %s: want a fast algorithm in machine code alone", l.name, weights, target.Level)
 				}
 			}
-			if isFast("normal", optimize.Strict) || isFast("sparse", optimize.Model) || isFast("infinite weight", optimize.Model) {
+			if isFast("normal", optimize.Strict) || isFast("sparse", optimize.Model) || isFast("infinite weight", optimize.Model) || isFast("whole", optimize.Model) {
 				t.Errorf("%s on %s has a fast algorithm that it must not", l.name, target.Level)
 			}
 		}
