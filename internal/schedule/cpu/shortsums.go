@@ -128,13 +128,14 @@ func (p *product) longPasses() (passes []func(sums carry, left *kernel.Value, ri
 	if p.Root.Node.HasSmallWeights() {
 		return append(passes, p.addTerms)
 	}
-	for _, picked := range []int64{0x0001_0001, 0x0100_0100} {
+	const ones, evenBytes = 0x0001_0001, 0x00ff_00ff
+	for _, shift := range []int64{0, 8} {
 		passes = append(passes, func(sums carry, left *kernel.Value, right carry) {
-			ones, weights := p.Const(left.Type, picked), make(carry, len(right))
+			weights := make(carry, len(right))
 			for v, y := range right {
-				weights[v] = p.Do(kernel.OpDotBytePairs, ones, y)
+				weights[v] = p.Do(kernel.OpDotBytePairs, p.Const(y.Type, ones<<shift), y)
 			}
-			codes := p.Do(kernel.OpDotBytePairs, left, ones)
+			codes := p.Do(kernel.OpAnd, p.Do(kernel.OpShr, left, p.Const(left.Type, shift)), p.Const(left.Type, evenBytes))
 			p.addProducts(kernel.OpAdd, sums, weights, func(y *kernel.Value) *kernel.Value { return p.Do(kernel.OpDotPairs, codes, y) })
 		})
 	}
