@@ -97,16 +97,22 @@ func (f *modelFlags) configName(c crosscheck.Config) string {
 }
 
 func (f *modelFlags) configs() (configs []crosscheck.Config, err error) {
-	var only pipeline.Target
-	if f.set.Changed("cpu-features") {
-		if only, err = pipeline.FindTarget(f.arch, f.cpuFeatures); err != nil {
+	chosen, _ := pipeline.DefaultTarget()
+	narrowed := f.set.Changed("cpu-features")
+	if narrowed {
+		if chosen, err = pipeline.FindTarget(f.arch, f.cpuFeatures); err != nil {
 			return nil, err
 		}
 	}
 	configs = slices.DeleteFunc(crosscheck.Configs(), func(c crosscheck.Config) bool {
 		return f.set.Changed("target") && c.Target.Kind != f.target ||
-			f.set.Changed("arch") && c.Target.Arch != f.arch || only.Level != "" && c.Target.Level != only.Level
+			f.set.Changed("arch") && c.Target.Arch != f.arch || narrowed && c.Target.Level != chosen.Level
 	})
+	for i, c := range configs {
+		if c.Target.Level == chosen.Level { // test the code that "compile" writes, with the features beyond the level
+			configs[i].Target = chosen
+		}
+	}
 	if len(configs) == 0 {
 		return nil, fmt.Errorf("no target fits --target, --arch and --cpu-features: the choices are %v", crosscheck.Configs())
 	}
@@ -168,6 +174,9 @@ func (f *modelFlags) trial(cmd *cobra.Command, path string, files *frontend.File
 		return nil, err
 	}
 	tolerance := crosscheck.DefaultTolerance(m.Funcs[at])
+	if precision, _ := optimize.ParsePrecision(f.precision); precision == optimize.BFloat {
+		tolerance = crosscheck.DefaultTolerance(m.Funcs[at], tensor.BF16)
+	}
 	if f.set.Changed("rtol") {
 		tolerance.Rel = f.tolerance.Rel
 	}

@@ -12,9 +12,12 @@ import (
 // computes in a type. Real f32 models reach 1e-6 to 1e-5.
 var roundingOf = map[tensor.DType]float64{tensor.F64: 1e-10, tensor.F32: 1e-4, tensor.F16: 1e-2, tensor.BF16: 5e-2}
 
-// DefaultTolerance suits the least precise type that the function computes in.
-func DefaultTolerance(f *graph.Func) tensor.Tolerance {
+// DefaultTolerance suits the least precise type that the function computes in, or may be compiled to.
+func DefaultTolerance(f *graph.Func, allowed ...tensor.DType) tensor.Tolerance {
 	rel := 0.0
+	for _, t := range allowed {
+		rel = max(rel, roundingOf[t])
+	}
 	for _, n := range f.Nodes {
 		for _, v := range n.Results {
 			if n.Op != graph.OpConstant && !n.Op.IsView() {
