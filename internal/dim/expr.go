@@ -88,6 +88,9 @@ func (e Expr) atom() *atom {
 // Const returns e's value if it is a number.
 func (e Expr) Const() (int64, bool) { return e.constant, len(e.terms) == 0 }
 
+// IsConst reports whether e is a number.
+func (e Expr) IsConst() bool { return len(e.terms) == 0 }
+
 // Is reports whether e is the number n.
 func (e Expr) Is(n int64) bool { return len(e.terms) == 0 && e.constant == n }
 

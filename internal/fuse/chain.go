@@ -152,8 +152,8 @@ func (ch chain) rows() int {
 func (ch chain) holdsBackLast() bool {
 	last := ch.drafts[len(ch.drafts)-1]
 	results := dim.Extents(last.Axes)
-	return last.Is(graph.OpReduce) && results[:min(ch.rows(), len(results))].Count().Is(1) && !isFixed(results.Count()) &&
-		isFixed(ch.drafts[0].Work(0))
+	return last.Is(graph.OpReduce) && results[:min(ch.rows(), len(results))].Count().Is(1) && !results.Count().IsConst() &&
+		ch.drafts[0].Work(0).IsConst()
 }
 
 func (s *Stage) reducesAlongMemory() bool {

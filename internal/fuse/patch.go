@@ -27,7 +27,6 @@ func (s *Stage) Lines() dim.Expr { return dim.Extents(s.Axes[1:min(2, len(s.Axes
 // Limits on patches.
 const (
 	patchVectors = 4 // that an epilogue works on side by side
-	leastPatches = 4
 	maxHaloWork  = 3 // for each element of the image, about what keeping it in cache saves
 )
 
@@ -57,7 +56,7 @@ func (g regrouper) around(window placed) *chain {
 	}
 	ch := gather(members...)
 	ch.patches = patches
-	narrow(ch.drafts[:len(g.writers[image])+1], image, patches.Columns)
+	keepChannels(ch.drafts[:len(g.writers[image])+1], image, patches.Columns)
 	return ch
 }
 
@@ -65,14 +64,14 @@ func (g regrouper) around(window placed) *chain {
 func (g regrouper) makesImage(window placed, r read) bool {
 	image, last := r.buffer, r.buffer.Rank()-1
 	if !window.Is(graph.OpReduce) || image.Storage != Temporary || image.DType != tensor.F32 || last < 2 || len(window.Axes) != last+1 ||
-		len(g.readers[image]) != 1 || !r.value.Shape.Equal(image.Shape) || !isFixed(image.Shape[1:].Count()) || image.Shape.Count().Is(0) {
+		len(g.readers[image]) != 1 || !r.value.Shape.Equal(image.Shape) || !image.Shape[1:].Count().IsConst() || image.Shape.Count().Is(0) {
 		return false
 	}
 	products := 0
 	for _, w := range g.writers[image] {
 		h := w.job.homes[0]
-		if len(w.Stores) > 1 || w.in == window.in || len(w.Axes) != last+1 || !w.spans(image) || !isFixed(h.offset) ||
-			!w.Stores[0].To.Offset.Equal(whole(image).at(dim.Index(w.Axes)).Offset.Add(h.offset)) || !isFixed(h.shape[1:].Count()) || h.shape.Count().Is(0) {
+		if len(w.Stores) > 1 || w.in == window.in || len(w.Axes) != last+1 || !w.spans(image) || !h.offset.IsConst() ||
+			!w.Stores[0].To.Offset.Equal(whole(image).at(dim.Index(w.Axes)).Offset.Add(h.offset)) || !h.shape[1:].Count().IsConst() || h.shape.Count().Is(0) {
 			return false
 		}
 		if w.isPlainProduct() {
@@ -82,11 +81,6 @@ func (g regrouper) makesImage(window placed, r read) bool {
 		}
 	}
 	return products == 1
-}
-
-func isFixed(e dim.Expr) bool {
-	_, fixed := e.Const()
-	return fixed
 }
 
 func (s *Stage) isPlainProduct() bool {
@@ -105,7 +99,7 @@ func (s *Stage) spans(b *Buffer) bool {
 
 // reachInto returns what each of a stage's lines reads, if that is in its own image and channel.
 func (s *Stage) reachInto(r read) (Reach, bool) {
-	if r.value.Rank() < 3 || !s.spans(&Buffer{Type: r.value.Type}) || !isFixed(s.Lines()) || s.Lines().Is(0) {
+	if r.value.Rank() < 3 || !s.spans(&Buffer{Type: r.value.Type}) || !s.Lines().IsConst() || s.Lines().Is(0) {
 		return Reach{}, false
 	}
 	own, last := dim.Index(s.Axes), len(r.index)-1
@@ -149,11 +143,11 @@ func (g regrouper) cut(product, window placed, image *Buffer, reach Reach, lines
 	reach.Step *= lines
 	lineBytes, halo := image.Shape[2:last].Count().Guess()*columns*int64(image.DType.Size()), max(reach.To-reach.From, 0)
 	steps, most := window.Lines().Guess()/lines, (int64(g.machine.L2Bytes/2)/lineBytes-halo)/reach.Step
-	if panel%lanes != 0 || most < 1 || !isFixed(product.PointWork()) {
+	if panel%lanes != 0 || most < 1 || !product.PointWork().IsConst() {
 		return nil
 	}
 	across := (channels + columns - 1) / columns
-	bands := max((steps+most-1)/most, (leastPatches+across-1)/across)
+	bands := max((steps+most-1)/most, (leastWorkgroups+across-1)/across)
 	if bands > steps || (bands-1)*halo*product.PointWork().Guess() > maxHaloWork*image.Shape[1].Guess() {
 		return nil
 	}
@@ -166,8 +160,8 @@ func (g regrouper) cut(product, window placed, image *Buffer, reach Reach, lines
 	return patches
 }
 
-// narrow makes an image private, and addresses it as if it had only a patch's channels.
-func narrow(drafts []draft, image *Buffer, columns int64) {
+// keepChannels makes an image private, and addresses it as if it had only a patch's channels.
+func keepChannels(drafts []draft, image *Buffer, columns int64) {
 	last := image.Rank() - 1
 	for _, d := range drafts {
 		change := func(a *Access) {

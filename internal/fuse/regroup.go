@@ -6,6 +6,9 @@ import (
 	"github.com/eyrie-ml/eyrie/internal/target"
 )
 
+// leastWorkgroups is what patches and stacks must leave for the workers to share.
+const leastWorkgroups = 4
+
 // placed is a stage and the chain that has it.
 type placed struct {
 	draft

@@ -75,7 +75,7 @@ func (g regrouper) stackRows(product placed, stacks [2]stack) int64 {
 		return 0
 	}
 	tile := int64(g.machine.TileRows(max(int(product.Root.Column.Extent().Guess())/g.machine.Lanes(32), 1)))
-	tiles := min(max(cache/4/rowBytes/tile, leastTiles), stacks[0].rows.Guess()/leastPatches/tile)
+	tiles := min(max(cache/4/rowBytes/tile, leastTiles), stacks[0].rows.Guess()/leastWorkgroups/tile)
 	if tiles < leastTiles {
 		return 0
 	}

@@ -62,3 +62,13 @@ func reshapeIndex(index []dim.Expr, from, to dim.Shape) []dim.Expr {
 	}
 	return to.Unflatten(from.Flatten(index))
 }
+
+// Divisions counts the quotients and remainders that a view brings to an index.
+func (n *Node) Divisions() (count int) {
+	if n.Op == OpReshape {
+		for _, e := range n.SourceIndex(n.Shape.Vars("i")) {
+			count += e.Divisions()
+		}
+	}
+	return count
+}

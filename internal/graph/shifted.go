@@ -36,13 +36,3 @@ func underViews(v *Value, index []dim.Expr, stop *Value) (*Value, []dim.Expr) {
 	}
 	return v, index
 }
-
-// Divisions counts the quotients and remainders that a view brings to an index.
-func (n *Node) Divisions() (count int) {
-	if n.Op == OpReshape {
-		for _, e := range n.SourceIndex(n.Shape.Vars("i")) {
-			count += e.Divisions()
-		}
-	}
-	return count
-}

@@ -137,7 +137,7 @@ func (l *layout) scaledSum(p product, y scaledView) *graph.Value {
 func (p product) mayHaveFewRows() bool {
 	least := dim.Const(1)
 	for _, size := range p.rows() {
-		if isFixed(size) {
+		if size.IsConst() {
 			least = least.Mul(size)
 		} else if slices.ContainsFunc(p.y.Shape[p.b:], size.Equal) {
 			return false
@@ -181,7 +181,7 @@ func (l *layout) sumOrPackedDot(p product, y scaledView) *graph.Value {
 	count, lone := dim.Const(1), p.shape()
 	var dynamic []int
 	for i, size := range p.rows() {
-		if !isFixed(size) {
+		if !size.IsConst() {
 			count, dynamic = count.Mul(size), append(dynamic, p.b+i)
 		}
 	}

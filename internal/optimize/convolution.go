@@ -36,7 +36,7 @@ func (l *layout) convolutionOf(x, y *graph.Value) (c convolution, ok bool) {
 			continue
 		}
 		window, tap := roles[n.Axes[0]], roles[n.Axes[0]+1]
-		if window.axis >= rows || tap.axis < rows || window.tapAxis >= 0 || tap.tapAxis >= 0 || !isFixed(n.Shape[1]) {
+		if window.axis >= rows || tap.axis < rows || window.tapAxis >= 0 || tap.tapAxis >= 0 || !n.Shape[1].IsConst() {
 			return c, false
 		}
 		roles = slices.Replace(roles, n.Axes[0], n.Axes[0]+2, role{window.axis, tap.axis, n.Steps[0], n.Steps[1]})

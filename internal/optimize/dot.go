@@ -147,7 +147,7 @@ func (l *layout) panelWidth(p product, tileRows func(vectors int) int) int {
 		widest = min(widest, l.machine.ForIntegers().VectorRegisters/3)
 	}
 	height, columns := max(p.rows().Count().Guess(), 1), max(p.columns().Count().Guess(), 1)
-	if !isFixed(p.rows().Count()) { // a guess may be far too low
+	if !p.rows().Count().IsConst() { // a guess may be far too low
 		height = max(height, maxFewRows)
 	} else if height <= streamedRows && p.b == 0 && !l.staysInCache && comesFromAfar(p.y, l.machine) && l.isConstant(p.y) && !l.sources.grows(p.y) {
 		return 2 * lanes // a tile takes several such panels, each a stream from memory

@@ -34,7 +34,7 @@ func Fold(f *graph.Func, evaluate Evaluator) error {
 }
 
 func isFoldable(n *graph.Node, isConstant func(*graph.Value) bool) bool {
-	dynamic := func(e dim.Expr) bool { return !isFixed(e) }
+	dynamic := func(e dim.Expr) bool { return !e.IsConst() }
 	return !n.Op.HasEffect() && !slices.ContainsFunc(n.Shape, dynamic) && !slices.ContainsFunc(n.Offsets, dynamic) &&
 		!slices.ContainsFunc(n.Args, func(v *graph.Value) bool { return !isConstant(v) })
 }

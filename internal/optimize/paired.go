@@ -27,7 +27,7 @@ const pairedBlock = graph.PairedTerms * 8
 // adders. It returns nil where that is not safe or not worth it.
 func (l *layout) pairedDot(p product, x, y *graph.Value) *graph.Value {
 	terms, columns := y.Shape[0], y.Shape[1]
-	if !l.allowsFastAlgorithms() || !l.machine.PairsTerms || x.DType != tensor.F32 || !l.isConstant(y) || l.isConstant(x) || l.isTied(y) ||
+	if !l.allowsFastAlgorithms() || !l.machine.PairedProducts || x.DType != tensor.F32 || !l.isConstant(y) || l.isConstant(x) || l.isTied(y) ||
 		x.Rank()+2 > graph.MaxRank || p.rows().Count().Guess() < leastPairedRows ||
 		terms.Guess() < leastPairedSum || columns.Guess() < leastPairedColumns || terms.Guess()%pairedBlock != 0 {
 		return nil

@@ -8,18 +8,7 @@ import (
 	"github.com/eyrie-ml/eyrie/tensor"
 )
 
-// An image that comes with its channels first can be worked on with the lanes along
-// its pixels, or along its channels. These rewrites choose, counting in cycles for each result.
-
-const (
-	turnCost = 0.6  // of transposing an element
-	copyCost = 0.35 // of copying one
-)
-
-// loadCost is that of copying a vector whose elements lie some way apart.
-func (l *layout) loadCost(stride int) float64 {
-	return copyCost * float64(l.machine.Lanes(32)) * []float64{1, 1.5, 3}[min(stride, 3)-1]
-}
+// These convolve an image that has its channels first with the lanes along its pixels, where that is quicker.
 
 // finalValues returns those that reach a result through elementwise ops and views alone.
 func finalValues(f *graph.Func) map[*graph.Value]bool {
@@ -37,16 +26,6 @@ func finalValues(f *graph.Func) map[*graph.Value]bool {
 	return final
 }
 
-// vectorsFor returns how many vectors hold some elements.
-func (l *layout) vectorsFor(count dim.Expr) float64 {
-	return float64(dim.CeilDiv(count, dim.Const(l.machine.Lanes(32))).Guess())
-}
-
-// share returns each element's part of those vectors.
-func (l *layout) share(count dim.Expr) float64 {
-	return l.vectorsFor(count) / float64(max(count.Guess(), 1))
-}
-
 // pixelDot packs a convolution's windows and makes its filters the rows, which leaves the channels first.
 // That pays with too few filters to fill a vector, or if the result is final and transposing
 // it would cost more than packing. It returns nil otherwise.
@@ -62,7 +41,7 @@ func (l *layout) pixelDot(n *graph.Node, x, y *graph.Value) *graph.Value {
 	last, filters := p.b+p.m-1, p.columns()[0]
 	stride := slices.IndexFunc([]int{1, 2, 3, 4}, func(n int) bool { return hasStride(x, last, dim.Const(n)) }) + 1
 	final := l.final[n.Results[0]]
-	if stride == 0 || !isFixed(filters) || filters.Is(1) || !final && filters.Guess() >= int64(l.machine.Lanes(32)) {
+	if stride == 0 || !filters.IsConst() || filters.Is(1) || !final && filters.Guess() >= int64(l.machine.Lanes(32)) {
 		return nil
 	}
 	if stride == 1 && filters.Guess() <= maxSummedFilters && l.vectorsFor(x.Shape[last]) > 1 {
@@ -78,7 +57,7 @@ func (l *layout) pixelDot(n *graph.Node, x, y *graph.Value) *graph.Value {
 	}
 	pixels, k, results := x.Shape[first:last+1].Count(), float64(terms), float64(filters.Guess())
 	byChannels := k*max(l.vectorsFor(filters), 1.5)/2 + rowCost
-	if last > first && !isFixed(pixels) {
+	if last > first && !pixels.IsConst() {
 		byChannels += 3 * rowCost // for the divisions that find each pixel
 	}
 	if final {
@@ -125,71 +104,7 @@ func (l *layout) pixelSum(p product) *graph.Value {
 	return l.transpose(sum, swapGroups(lines, 1, 1))
 }
 
-// copied returns x, stored in the order of its axes. A pad always is, even one that adds nothing.
-func (l *layout) copied(x *graph.Value) *graph.Value { return l.padTo(x, x.Shape) }
-
-// padTo adds zeros at the end of each axis.
-func (l *layout) padTo(x *graph.Value, shape dim.Shape) *graph.Value {
-	return l.Emit(graph.OpPad, graph.Attrs{Shape: slices.Clone(shape), Offsets: make([]dim.Expr, len(shape))}, x, l.Scalar(x.DType, 0))[0]
-}
-
 // paddedPanels is pack as a view, of y with its rows padded to whole panels.
 func (l *layout) paddedPanels(y *graph.Value, batch, width int) *graph.Value {
 	return l.asPanels(l.padTo(y, roundUp(y.Shape, y.Rank()-1, width)), batch, width)
-}
-
-// slidingWindows finds the runs of windows that reductions read, as those of a pool or a depthwise
-// convolution are. It maps the first window of each to all of them, if the last is on the last axis.
-func slidingWindows(f *graph.Func) map[*graph.Node][]*graph.Node {
-	runs := map[*graph.Node][]*graph.Node{}
-	for _, n := range f.Nodes {
-		if n.Op != graph.OpReduce || len(n.Results) > 1 {
-			continue
-		}
-		v := n.Args[0]
-		if product := v.From(graph.OpMul); product != nil {
-			v = product.Args[0]
-		}
-		var run []*graph.Node
-		for w := v.From(graph.OpWindow); w != nil; w = w.Args[0].From(graph.OpWindow) {
-			run = slices.Insert(run, 0, w)
-		}
-		if len(run) > 0 && run[0].Axes[0] > 0 && run[len(run)-1].Axes[0] == v.Rank()-2 {
-			runs[run[0]] = run
-		}
-	}
-	return runs
-}
-
-// channelsLast returns an image that is stored with its channels last, if such windows are then quicker.
-func (l *layout) channelsLast(image *graph.Value, windows []*graph.Node) *graph.Value {
-	x, order := l.stored(image)
-	moving := nonUnitAxes(x.Shape)
-	if len(windows) == 0 || len(moving) == 0 || moving[len(moving)-1] != order[image.Rank()-1] || l.machine.Interpreted || l.isConstant(x) {
-		return image
-	}
-	taps, fresh := 1.0, 1.0 // the pixels for each result
-	for _, w := range windows {
-		taps, fresh = taps*float64(w.Shape[1].Guess()), fresh*float64(w.Steps[0])
-	}
-	const termCost = 0.8 // for a vector
-	channel, across := order[windows[0].Axes[0]-1], windows[len(windows)-1]
-	byPixels := taps * termCost * l.share(across.Shape[0])
-	if across.Steps[0] > 1 {
-		byPixels *= l.loadCost(across.Steps[0])
-	}
-	pad := x.From(graph.OpPad)
-	if pad != nil {
-		byPixels += fresh * copyCost
-	}
-	if !isFixed(x.Shape[channel]) || byPixels <= taps*termCost*l.share(x.Shape[channel])+(fresh+1)*turnCost {
-		return image
-	}
-	if pad == nil {
-		pad = l.copied(x).Node
-	}
-	inside, fill, low := pad.Args[0], pad.Args[1], pad.Offsets
-	turn := append(graph.OtherAxes(x.Rank(), []int{channel}), channel)
-	turned := l.Emit(graph.OpPad, graph.Attrs{Shape: graph.Pick(x.Shape, turn), Offsets: graph.Pick(low, turn)}, l.transpose(inside, turn), fill)[0]
-	return l.transpose(l.transpose(turned, graph.Invert(turn)), order)
 }

@@ -6,7 +6,6 @@ import (
 
 	"github.com/eyrie-ml/eyrie/internal/dim"
 	"github.com/eyrie-ml/eyrie/internal/graph"
-	"github.com/eyrie-ml/eyrie/tensor"
 )
 
 func (l *layout) reduce(inputs, identities []*graph.Value, axes []int, body *graph.Block) []*graph.Value {
@@ -78,7 +77,7 @@ func (l *layout) reduceInChunks(inputs, identities []*graph.Value, axes []int, b
 	if !isLong(shape, axes) {
 		return l.Reduce(inputs, identities, axes, body)
 	}
-	if last := len(axes) - 1; last > 0 && axes[last-1]+1 == axes[last] && !isFixed(shape[axes[last]]) && len(inputs) == 1 && isStored(inputs[0]) {
+	if last := len(axes) - 1; last > 0 && axes[last-1]+1 == axes[last] && !shape[axes[last]].IsConst() && len(inputs) == 1 && isStored(inputs[0]) {
 		// Chunks of the inner axis alone would reduce nothing if it turns out short.
 		joined := slices.Replace(slices.Clone(shape), axes[last-1], axes[last]+1, shape[axes[last-1]].Mul(shape[axes[last]]))
 		return l.reduceInChunks([]*graph.Value{l.AssumeShape(inputs[0], joined)}, identities, axes[:last], body)
@@ -86,7 +85,7 @@ func (l *layout) reduceInChunks(inputs, identities []*graph.Value, axes []int, b
 	chunkElements := chunkRun * accumulators(shape, axes)
 	// Cut the outermost axis that, with those inside it, holds more than a chunk.
 	at := len(axes) - 1
-	for at > 0 && graph.Pick(shape, axes[at:]).Count().Guess() < chunkElements && isFixed(shape[axes[at]]) {
+	for at > 0 && graph.Pick(shape, axes[at:]).Count().Guess() < chunkElements && shape[axes[at]].IsConst() {
 		at--
 	}
 	axis, inner := axes[at], axes[at:]
@@ -107,20 +106,10 @@ func (l *layout) reduceInChunks(inputs, identities []*graph.Value, axes []int, b
 			partial[i] = l.Concat(axis, partial[i], l.AssumeShape(v, slices.Insert(slices.Clone(v.Shape), axis, dim.Const(1))))
 		}
 	}
-	if isFixed(graph.Pick(shape, axes).Count()) {
+	if graph.Pick(shape, axes).Count().IsConst() {
 		return l.reduceInChunks(partial, identities, axes[:at+1], body)
 	}
 	return l.Reduce(partial, identities, axes[:at+1], body)
-}
-
-// exponent returns x, which replaces old. A maximum taken in chunks hides that a value less
-// that maximum is never positive, so it is then capped at 0, which is less work than the exponential saves.
-func (l *layout) exponent(old, x *graph.Value) *graph.Value {
-	index := dim.Index(x.Shape.Vars("i"))
-	if x.DType != tensor.F32 || !graph.LessItsMax(old, index) || graph.LessItsMax(x, index) {
-		return x
-	}
-	return l.elementwise(&graph.Node{Op: graph.OpMin, Loc: l.Loc}, []*graph.Value{x, l.broadcast(l.Scalar(x.DType, 0), x.Shape, nil)})
 }
 
 // partsOf takes a view of each input, under the elementwise work that nothing else needs.
@@ -179,9 +168,4 @@ func isLong(shape dim.Shape, axes []int) bool {
 	}
 	rows, fixed := keptCount(shape, axes).Const()
 	return fixed && rows < fewRows || accumulators(shape, axes) == 1
-}
-
-func isFixed(e dim.Expr) bool {
-	_, fixed := e.Const()
-	return fixed
 }

@@ -113,3 +113,35 @@ func sortedBy(axes, keys []int) []int {
 	slices.SortStableFunc(axes, func(a, b int) int { return keys[a] - keys[b] })
 	return axes
 }
+
+// copied returns x, stored in the order of its axes. A pad always is, even one that adds nothing.
+func (l *layout) copied(x *graph.Value) *graph.Value { return l.padTo(x, x.Shape) }
+
+// padTo adds zeros at the end of each axis.
+func (l *layout) padTo(x *graph.Value, shape dim.Shape) *graph.Value {
+	return l.Emit(graph.OpPad, graph.Attrs{Shape: slices.Clone(shape), Offsets: make([]dim.Expr, len(shape))}, x, l.Scalar(x.DType, 0))[0]
+}
+
+// moveAxis returns the order that takes one axis to another place.
+func moveAxis(rank, from, to int) []int {
+	return slices.Insert(graph.OtherAxes(rank, []int{from}), to, from)
+}
+
+func isMultiple(size dim.Expr, of int) bool { return dim.Mod(size, dim.Const(of)).Is(0) }
+
+// isContiguous reports whether neighbours along an axis of x are neighbours in its base.
+func isContiguous(x *graph.Value, axis int) bool {
+	const maxReshapes = 2 // each may double the size of the index
+	vars := x.Shape.Vars("i")
+	index := dim.Index(vars)
+	for reshapes := 0; x != x.Base(); x = x.Node.Args[0] {
+		if x.Node.Op == graph.OpReshape {
+			if reshapes++; reshapes > maxReshapes {
+				return false
+			}
+		}
+		index = x.Node.SourceIndex(index)
+	}
+	stride, ok := x.Shape.Flatten(index).Stride(vars[axis])
+	return ok && stride.Is(1)
+}

@@ -133,7 +133,7 @@ func fastSessions(t *testing.T, source *graph.Module) map[string]*eyrie.Session 
 		t.Skip("vmvx uses no fast algorithms")
 	}
 	for i := range targets {
-		targets[i].Machine.PairsTerms = true
+		targets[i].Machine.PairedProducts = true
 	}
 	return sessions(t, source, targets)
 }
@@ -192,7 +192,7 @@ func TestFastAlgorithmsOnAnyData(t *testing.T) {
 func TestWhereFastAlgorithmsAreUsed(t *testing.T) {
 	t.Parallel()
 	for _, target := range pipeline.Targets() {
-		target.Machine.PairsTerms = true
+		target.Machine.PairedProducts = true
 		for _, l := range fastLayers {
 			isFast := func(weights string, precision optimize.Precision) bool {
 				f := l.source(t, weightPatterns[weights].fill(1, l.weights, 1, true)).Funcs[0]

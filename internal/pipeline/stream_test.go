@@ -93,7 +93,7 @@ func TestPairedProductsTakeNarrowWeights(t *testing.T) {
 	})
 	targets := pipeline.Targets()
 	for i := range targets {
-		targets[i].Machine.PairsTerms = !targets[i].Machine.Interpreted
+		targets[i].Machine.PairedProducts = !targets[i].Machine.Interpreted
 	}
 	checker := newChecker(t, source, exactly, targets)
 	for _, at := range each("n", 1, 3, 14) {

@@ -93,7 +93,7 @@ func hostFeatures() []string {
 func (t Target) tunedFor(features []string) Target {
 	t.Machine.WidensFreely = slices.Contains(features, separateAdders)
 	// With 16 registers a paired tile is so small that its loads take back all it gains.
-	t.Machine.PairsTerms = slices.Contains(features, separateAdders) && t.Machine.VectorRegisters >= 32
+	t.Machine.PairedProducts = slices.Contains(features, separateAdders) && t.Machine.VectorRegisters >= 32
 	return t.extendedBy(features)
 }
 

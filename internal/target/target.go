@@ -21,8 +21,8 @@ type Machine struct {
 	BytePairs bool
 	// BFloatPairs says that a lane multiplies and sums two bf16 terms in one instruction.
 	BFloatPairs bool
-	// PairsTerms says that trading a multiplication for two additions pays, since other units do those.
-	PairsTerms bool
+	// PairedProducts says that those pay: they trade a multiplication for two additions, which other units do.
+	PairedProducts bool
 	// WidensFreely says that narrow numbers become f32 in other units than those that multiply.
 	WidensFreely bool
 	// Interpreted says that one instruction runs the whole sum of a product for

@@ -3,7 +3,6 @@ package cpu
 import (
 	"slices"
 
-	"github.com/eyrie-ml/eyrie/internal/dim"
 	"github.com/eyrie-ml/eyrie/internal/fuse"
 	"github.com/eyrie-ml/eyrie/internal/kernel"
 	"github.com/eyrie-ml/eyrie/internal/schedule/element"
@@ -60,10 +59,4 @@ func (w *writer) columnProduct(s *fuse.Stage) {
 		at.results = w.foldEach(lanes, func(row int) carry { return sums[row:][:1] }, func(x, y carry) carry { return carry{w.Add(x[0], y[0])} })
 		w.store(p.Stage, []point{at})
 	})
-}
-
-// productGrid returns a lone product's batches and rows.
-func productGrid(s *fuse.Stage) grid {
-	shape, batchAxes := dim.Extents(s.Axes[:len(s.Axes)-1]), s.Root.Node.Batch
-	return grid{batches: shape[:batchAxes].Count(), rows: shape[batchAxes:].Count(), columns: s.Root.Panel.Extent()}
 }

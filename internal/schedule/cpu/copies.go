@@ -1,6 +1,9 @@
 package cpu
 
-import "github.com/eyrie-ml/eyrie/internal/fuse"
+import (
+	"github.com/eyrie-ml/eyrie/internal/fuse"
+	"github.com/eyrie-ml/eyrie/tensor"
+)
 
 // passedOnBytes is what a workgroup copies of a tensor that its stage passes on.
 const passedOnBytes = 16 << 10
@@ -13,4 +16,22 @@ func passesOn(s *fuse.Stage) bool {
 	}
 	store := s.Stores[0]
 	return store.Value.Kind == fuse.Load && store.Value.From.Buffer.Storage == fuse.Input && store.To.Buffer.Storage == fuse.Output
+}
+
+// isPlainCopy reports whether a stage only moves bits. A load of booleans changes some.
+func isPlainCopy(s *fuse.Stage) bool {
+	e := s.Stores[0].Value
+	return s.Root == nil && len(s.Stores) == 1 && e.Kind == fuse.Load && e.DType != tensor.Bool
+}
+
+// copyUnroll keeps the counting of a loop from slowing one that only moves whole vectors.
+const copyUnroll = 4
+
+// copies reports whether the stage does nothing else.
+func (n *nest) copies() bool {
+	e, p := n.Stores[0].Value, point{along: n.inner[len(n.inner)-1]}
+	for e.Kind == fuse.Lookup && !p.differsByLane(e.Args[0]) {
+		e = e.Args[1]
+	}
+	return len(n.Stores) == 1 && e.Kind == fuse.Load && isContiguous(e.From, p.along)
 }

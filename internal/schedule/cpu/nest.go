@@ -67,28 +67,6 @@ func (w *writer) planNest(s *fuse.Stage, rows, inner []dim.Expr) *nest {
 	return n
 }
 
-// storesAlong reports whether all of a stage's stores are contiguous along a variable.
-func storesAlong(s *fuse.Stage, v dim.Expr) bool {
-	return !slices.ContainsFunc(s.Stores, func(store fuse.Store) bool { return !isContiguous(store.To, v) })
-}
-
-func isContiguous(a fuse.Access, v dim.Expr) bool {
-	stride, even := a.Offset.Stride(v)
-	return even && stride.Is(1)
-}
-
-// copyUnroll keeps the counting of a loop from slowing one that only moves whole vectors.
-const copyUnroll = 4
-
-// copies reports whether the stage does nothing else.
-func (n *nest) copies() bool {
-	e, p := n.Stores[0].Value, point{along: n.inner[len(n.inner)-1]}
-	for e.Kind == fuse.Lookup && !p.differsByLane(e.Args[0]) {
-		e = e.Args[1]
-	}
-	return len(n.Stores) == 1 && e.Kind == fuse.Load && isContiguous(e.From, p.along)
-}
-
 // readsAcross reports whether the stage transposes: a load is contiguous from row to row, and not along the lanes.
 func (n *nest) readsAcross() bool {
 	return n.vectorised && !n.innerRow.Is(0) && slices.ContainsFunc(n.Loads(), func(a fuse.Access) bool {

@@ -320,3 +320,9 @@ func (p *product) finishSpoolAt(first *kernel.Value, rows, panels span) {
 		})
 	})
 }
+
+// productGrid returns a lone product's batches and rows.
+func productGrid(s *fuse.Stage) grid {
+	shape, batchAxes := dim.Extents(s.Axes[:len(s.Axes)-1]), s.Root.Node.Batch
+	return grid{batches: shape[:batchAxes].Count(), rows: shape[batchAxes:].Count(), columns: s.Root.Panel.Extent()}
+}

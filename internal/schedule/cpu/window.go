@@ -33,15 +33,6 @@ func (n *nest) findWindow(along dim.Expr) (found *window) {
 	return found
 }
 
-// fixedStride returns 0 for a stride that is uneven or not known.
-func fixedStride(index, v dim.Expr) int64 {
-	stride, even := index.Stride(v)
-	if n, fixed := stride.Const(); even && fixed {
-		return n
-	}
-	return 0
-}
-
 // jam returns how many results to take at once, so that they cut the axis evenly.
 func (v *window) jam(most int) int {
 	length, fixed := v.along.Extent().Const()

@@ -15,12 +15,6 @@ type wordCopy struct {
 	lanes    int
 }
 
-// isPlainCopy reports whether a stage only moves bits. A load of booleans changes some.
-func isPlainCopy(s *fuse.Stage) bool {
-	e := s.Stores[0].Value
-	return s.Root == nil && len(s.Stores) == 1 && e.Kind == fuse.Load && e.DType != tensor.Bool
-}
-
 // planWordCopy returns nil unless the stage only moves such elements.
 func (w *writer) planWordCopy(s *fuse.Stage) *wordCopy {
 	e := s.Stores[0].Value
