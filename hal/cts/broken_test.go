@@ -224,7 +224,7 @@ func TestKernelsUseWhatTheyTest(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	for function, sizes := range map[string][]int{"subtract": {1 << 18, 1 << 18}, "transpose": {201, 157}, "center": nil} {
+	for function, sizes := range map[string][]int{"subtract": {1 << 18, 1 << 18}, "transpose": {301, 257}, "center": nil} {
 		launch, err := k.arithmetic.Launch(function, sizes...)
 		if err != nil {
 			t.Fatal(err)

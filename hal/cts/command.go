@@ -46,7 +46,7 @@ func ordersTransfers(t *trial) {
 }
 
 func ordersDispatches(t *trial) {
-	s := t.shuffle(201, 157, 3)
+	s := t.shuffle(301, 257, 3)
 	state, room := s.start(1)
 	work := t.record(s.commands...).with(hal.Memory{Buffer: t.buffer(state)}, hal.Memory{Buffer: t.buffer(room)})
 	t.execute(work)

@@ -62,7 +62,7 @@ func holdsWorkUntilAllWaits(t *trial) {
 }
 
 func signalsAfterWork(t *trial) {
-	s := t.shuffle(201, 157, 3)
+	s := t.shuffle(301, 257, 3)
 	commands, want := t.record(s.commands...), s.result(1)
 	for first := range 2 {
 		done := []hal.Semaphore{t.semaphore(0), t.semaphore(0)}
@@ -205,7 +205,7 @@ func cancelsWaitingWork(t *trial) {
 
 // A device need not stop early, but it must say truly whether it did.
 func cancelsRunningWork(t *trial) {
-	s := t.shuffle(201, 157, 6)
+	s := t.shuffle(301, 257, 6)
 	commands, want := t.record(s.commands...), s.result(1)
 	for _, patience := range []time.Duration{50 * time.Microsecond, 500 * time.Microsecond, 5 * time.Millisecond} {
 		state, room := s.start(1)

@@ -29,13 +29,17 @@ func (l *layout) sum(x *graph.Value, axes []int) *graph.Value {
 	return l.sums([]*graph.Value{x}, axes)[0]
 }
 
-// sums adds up several values in one pass.
 func (l *layout) sums(values []*graph.Value, axes []int) []*graph.Value {
+	return l.reduceEach(slices.Repeat([]graph.Op{graph.OpAdd}, len(values)), values, axes)
+}
+
+// reduceEach reduces several values in one pass, each with its own op.
+func (l *layout) reduceEach(ops []graph.Op, values []*graph.Value, axes []int) []*graph.Value {
 	b := graph.NewBuilder()
-	params := each(slices.Concat(values, values), func(*graph.Value) *graph.Value { return b.Param(graph.Type{DType: tensor.F32}) })
-	for i := range values {
-		params[i] = b.Apply(graph.OpAdd, params[i], params[len(values)+i])
+	params := each(slices.Concat(values, values), func(v *graph.Value) *graph.Value { return b.Param(graph.Type{DType: v.DType}) })
+	identities := make([]*graph.Value, len(values))
+	for i, op := range ops {
+		params[i], identities[i] = b.Apply(op, params[i], params[len(values)+i]), l.Identity(op, values[i].DType)
 	}
-	zeros := slices.Repeat([]*graph.Value{l.Scalar(tensor.F32, 0)}, len(values))
-	return l.Reduce(values, zeros, axes, b.Finish(params[:len(values)]...))
+	return l.Reduce(values, identities, axes, b.Finish(params[:len(values)]...))
 }

@@ -23,6 +23,7 @@ const (
 type balance struct {
 	columns, channels []float32 // the mean magnitude of each column, and relative to that of each channel
 	density           float64   // the least share of a column's weights that are not small
+	zeros             float64   // the share of the weights that are 0, outside columns and channels that hardly count
 }
 
 // balanceOf returns nil unless y is a plain view of an f32 constant, whose weights are finite and of ordinary size.
@@ -60,6 +61,16 @@ func balanceOf(y *graph.Value) *balance {
 			b.density = min(b.density, float64(count)/float64(max(liveTerms, terms/2)))
 		}
 	}
+	for term, limit := range least {
+		if limit < math.MaxFloat32 {
+			least[term] = 0
+		}
+	}
+	nonzero := 0
+	for _, count := range w.countAbove(b.columns, least) {
+		nonzero += int(count)
+	}
+	b.zeros = 1 - float64(nonzero)/float64(max(liveTerms*liveColumns, 1))
 	return b
 }
 

@@ -15,7 +15,9 @@ const (
 	maxTilePoints      = 36 // along all, for each phase of a stride
 	maxPointsOfTwo     = 6  // along each of several axes
 	leastFilterDensity = 0.7
-	maxPixelRatio      = 32 // between the magnitudes of two pixels in a tile
+	maxFilterZeros     = 0.01 // at a border a result may have one tap
+	maxChannelShare    = 0.5  // of a tile's magnitude, in each pixel's greatest channel
+	maxPixelRatio      = 16   // between the magnitudes of two pixels in a tile
 	// The magnitudes of a pixel's terms lie between these, so that no transform overflows or goes denormal.
 	leastPixel, greatestPixel = 1e-28, 1e26
 )
@@ -43,7 +45,7 @@ func (l *layout) withWinograd(plain, x, y *graph.Value) *graph.Value {
 		return plain
 	}
 	scales := balanceOf(c.filters)
-	if scales == nil || scales.density < leastFilterDensity {
+	if scales == nil || scales.density < leastFilterDensity || scales.zeros > maxFilterZeros {
 		return plain
 	}
 	l.room -= w.filterBytes(w.algorithms)
@@ -166,31 +168,4 @@ func (w winograd) cropped(v *graph.Value, result dim.Shape) *graph.Value {
 	}
 	v = w.AssumeShape(v, append(whole, w.columns()))
 	return w.Emit(graph.OpSlice, graph.Attrs{Shape: result, Offsets: make([]dim.Expr, len(result)), Steps: slices.Repeat([]int{1}, len(result))}, v)[0]
-}
-
-// unsafe says of each tile whether its pixels differ too much in magnitude, since each
-// output has a share of the error from all of them. A pixel's magnitude is that of its terms.
-func (w winograd) unsafe(image *graph.Value, scales *balance) *graph.Value {
-	last := image.Rank() - 1
-	pixels := w.sum(w.times(w.Apply(graph.OpAbs, image), w.vector(scales.channels), last), []int{last})
-	number := func(like *graph.Value, x float64) *graph.Value { return w.Fill(w.Scalar(like.DType, x), like.Shape) }
-	counted := w.tiled(pixels)
-	for i := range w.axes { // padding does not count among the least
-		if inside := w.image.Shape[i].Sub(w.low[i]).Sub(w.high[i]); !inside.Equal(image.Shape[i]) {
-			at := w.tiled(w.Iota(graph.Type{DType: tensor.U32, Shape: pixels.Shape}, i))
-			at = w.Apply(graph.OpSub, at, w.Fill(w.Size(tensor.U32, w.low[i]), at.Shape))
-			counted = w.Apply(graph.OpSelect, w.Apply(graph.OpLt, at, w.Fill(w.Size(tensor.U32, inside), at.Shape)), counted, number(counted, math.MaxFloat32))
-		}
-	}
-	// The bits of a magnitude are in its order, with NaN above all.
-	b, bits := graph.NewBuilder(), graph.Type{DType: tensor.I32}
-	least, greatest, otherLeast, otherGreatest := b.Param(bits), b.Param(bits), b.Param(bits), b.Param(bits)
-	ranges := w.Reduce([]*graph.Value{w.Bitcast(counted, tensor.I32), w.Bitcast(w.Apply(graph.OpAbs, w.tiled(pixels)), tensor.I32)},
-		[]*graph.Value{w.Identity(graph.OpMin, tensor.I32), w.Integer(tensor.I32, 0)}, w.inputAxes(),
-		b.Finish(b.Apply(graph.OpMin, least, otherLeast), b.Apply(graph.OpMax, greatest, otherGreatest)))
-	least, greatest = w.Bitcast(ranges[0], tensor.F32), w.Bitcast(ranges[1], tensor.F32)
-	scale := float64(slices.Max(scales.columns))
-	limit := w.Apply(graph.OpMin, w.Apply(graph.OpMul, least, number(least, maxPixelRatio)), number(least, greatestPixel/max(scale, 1)))
-	limit = w.Apply(graph.OpSelect, w.Apply(graph.OpLt, least, number(least, leastPixel/min(scale, 1))), number(least, 0), limit)
-	return w.Apply(graph.OpNot, w.Apply(graph.OpLe, greatest, limit))
 }

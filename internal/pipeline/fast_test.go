@@ -44,8 +44,10 @@ var inputPatterns = map[string]pattern{
 	"rectified":        func(x float64, _, _ int) float64 { return max(x, 0) },
 	"offset":           func(x float64, _, _ int) float64 { return x + 1000 },
 	"outlier channels": where(someChannels, times(1e6)),
+	"one outlier":      where(func(channel, _ int) bool { return channel == 5 }, times(1e6)),
+	"heavy tails":      func(x float64, _, _ int) float64 { return math.Sinh(3 * x) },
 	"hot pixels":       where(somePlaces, times(1e6)),
-	"warm pixels":      where(somePlaces, times(24)),
+	"warm pixels":      where(somePlaces, times(14)),
 	"dark pixels":      where(func(_, place int) bool { return place%64 > 8 }, become(0)),
 	"few channels":     where(func(channel, place int) bool { return (channel+place)%16 != 0 }, become(0)),
 	"infinities":       where(someElements, become(math.Inf(1))),
@@ -57,6 +59,8 @@ var weightPatterns = map[string]pattern{
 	"uneven columns":  func(x float64, _, column int) float64 { return x * math.Pow(10, -float64(column%13)) / 20 },
 	"dead columns":    func(x float64, _, column int) float64 { return x * float64(column%3) / 40 },
 	"quiet channels":  func(x float64, channel, _ int) float64 { return where(someChannels, times(1e-6))(x, channel, 0) / 20 },
+	"pruned":          func(x float64, _, _ int) float64 { return x * math.Min(math.Floor(4*math.Abs(x)), 1) / 20 },
+	"heavy tails":     func(x float64, _, _ int) float64 { return math.Sinh(1.5*x) / 50 },
 	"sparse":          func(x float64, _, _ int) float64 { return math.Trunc(x) / 20 },
 	"whole":           func(x float64, _, _ int) float64 { return math.Round(100 * x) },
 	"infinite weight": where(someElements, become(math.Inf(1))),
@@ -181,7 +185,7 @@ func TestFastAlgorithmsOnAnyShape(t *testing.T) {
 func TestFastAlgorithmsOnAnyData(t *testing.T) {
 	t.Parallel()
 	slow(t)
-	for _, l := range []layer{fastLayers[0], fastLayers[len(fastLayers)-1]} {
+	for _, l := range []layer{fastLayers[0], fastLayers[5], fastLayers[len(fastLayers)-1]} {
 		for name, weights := range weightPatterns {
 			t.Run(l.name+"/"+name, func(t *testing.T) { l.check(t, weights, inputPatterns, l.inputs[:1]) })
 		}
@@ -204,7 +208,7 @@ func TestWhereFastAlgorithmsAreUsed(t *testing.T) {
 					t.Errorf("%s with %s weights on %s: want a fast algorithm in machine code alone", l.name, weights, target.Level)
 				}
 			}
-			if isFast("normal", optimize.Strict) || isFast("sparse", optimize.Model) || isFast("infinite weight", optimize.Model) || isFast("whole", optimize.Model) {
+			if isFast("normal", optimize.Strict) || isFast("sparse", optimize.Model) || isFast("pruned", optimize.Model) || isFast("infinite weight", optimize.Model) || isFast("whole", optimize.Model) {
 				t.Errorf("%s on %s has a fast algorithm that it must not", l.name, target.Level)
 			}
 		}
