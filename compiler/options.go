@@ -57,7 +57,7 @@ func WithCPUFeatures(features string) Option { return func(o *options) { o.featu
 
 // WithPrecision says how products may round. The default, "model", keeps the model's types, and uses
 // fast algorithms on data that passes their guards. A result is then within 1e-4 of the sum of its terms'
-// magnitudes, unless its large inputs all meet zero or tiny weights, as they may with pruned filters.
+// magnitudes, unless the data was made so that all its large inputs meet a few tiny weights.
 // "strict" only ever sums the terms themselves. "bf16" is like "model", but if the CPU features
 // include avx512bf16, products of f32 with constant weights may round their factors to bf16. That
 // instruction has run only in an emulator. Integer products are exact at every precision.
