@@ -2,12 +2,12 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
 
-from . import cases, oracle, tensors
-from .models.recipe import Close, Quantised, Spectral
+from . import cases, hearing, oracle, tensors
+from .models.recipe import Close, Quantised, Spoken
 from .process import WrongAnswerError
 from .tensors import Array
 
@@ -16,9 +16,6 @@ TOLERANCE = 1e-4
 BF16_TOLERANCE = 5e-2
 # Engines that round activations to integers do so differently, and either may land nearer by chance.
 QUANTISED_MARGIN = 1.1
-# The yardstick is a single sample of how far rounding moves the sound.
-SPECTRAL_MARGIN = 2.0
-WINDOW, HOP = 1024, 256
 
 Distance = Callable[[Array, Array], float]
 
@@ -31,11 +28,9 @@ def relative_l2(got: Array, want: Array) -> float:
     return float(np.linalg.norm(got - exact) / (np.linalg.norm(exact) or 1.0))
 
 
-def spectral(got: Array, want: Array) -> float:
-    def magnitudes(sound: Array) -> Array:
-        return np.abs(np.fft.rfft(sliding_window_view(sound.ravel(), WINDOW)[::HOP] * np.hanning(WINDOW)))
-
-    return relative_l2(magnitudes(got), magnitudes(want))
+def misheard(rate: int, words: str, got: Array, _: Array) -> float:
+    """Returns 0 if Whisper hears exactly these words, and otherwise 1."""
+    return float(hearing.words_in(got.tobytes(), rate) != words)
 
 
 def farthest(got: Sequence[Array], want: Sequence[Array], distance: Distance) -> float:
@@ -74,7 +69,5 @@ def judge_by_rule(case: cases.Case) -> Judge:
         case Quantised(f32_case):
             exact = list(oracle.run(cases.fetch(f32_case).model, inputs).values())
             return Judge(exact, "the f32 model's result", QUANTISED_MARGIN * farthest(theirs, exact, relative_l2))
-        case Spectral():
-            unoptimised = list(oracle.load(case.model, optimise=False)(inputs).values())
-            limit = SPECTRAL_MARGIN * farthest(unoptimised, theirs, spectral)
-            return Judge(theirs, "ONNX Runtime's spectrogram", limit, spectral)
+        case Spoken(rate, words):
+            return Judge(theirs, "the words that it should say", 0.0, partial(misheard, rate, words[case.name]))

@@ -21,11 +21,14 @@ class Quantised:
 
 
 @dataclass(frozen=True)
-class Spectral:
-    """The result is a sound whose phase rounding can shift, so it only has to sound like ONNX Runtime's."""
+class Spoken:
+    """The result is speech that rounding changes audibly, so it is held to ONNX Runtime's length and to its words."""
+
+    rate: int
+    words: dict[str, str]  # by case
 
 
-Rule = Close | Quantised | Spectral
+Rule = Close | Quantised | Spoken
 
 
 @dataclass(frozen=True)

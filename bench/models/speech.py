@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from ..tensors import Array, Tensors
-from .recipe import Model, Spectral, download, published
+from .recipe import Model, Spoken, download, published
 
 PIPER = "rhasspy/piper-voices"
 PIPER_VOICE = "en/en_US/ljspeech/medium/en_US-ljspeech-medium.onnx"
@@ -58,6 +58,6 @@ MODELS = [
     Model(
         partial(download, KOKORO, "onnx/model.onnx"),
         {"kokoro": partial(kokoro_inputs, SENTENCE), "kokoro-short": partial(kokoro_inputs, GREETING)},
-        Spectral(),
+        Spoken(24000, {"kokoro": "the quick brown fox jumps over the lazy dog", "kokoro-short": "hello world"}),
     ),
 ]

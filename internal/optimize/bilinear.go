@@ -27,7 +27,7 @@ func zeros(rows, columns int) matrix {
 }
 
 // points are where polynomials are evaluated, besides infinity. Pairs of opposite sign share work.
-var points = []float64{0, 1, -1, 2, -2, 0.5, -0.5}
+var points = []float64{0, 1, -1, 2, -2, 0.5}
 
 // toomCook is Winograd's minimal filtering, which needs a product for each input.
 func toomCook(outputs, taps int) bilinear {

@@ -10,7 +10,7 @@ import (
 
 // Limits that keep Winograd's error within 1e-4 of the magnitudes of a result's terms.
 const (
-	maxPoints          = 8  // along one axis
+	maxPoints          = 7  // along one axis
 	maxTilePoints      = 36 // along all, for each phase of a stride
 	maxPointsOfTwo     = 6  // along each of several axes
 	leastFilterDensity = 0.7

@@ -158,7 +158,7 @@ func TestOffsetsPast32Bits(t *testing.T) {
 			m.Slice(table, shape(0, 5), shape(2, 1), []int{row, 1}),
 			m.Take(m.SliceAxis(table, 1, shape(5)[0], shape(1)[0]), rowsOf, 0),
 			m.Take(m.SliceAxis(table, 1, shape(5)[0], shape(1)[0]), m.Apply(graph.OpAbs, m.Convert(rowsOf, tensor.I64)), 0),
-			m.Take(m.Reshape(table, shape(rows*columns)), m.input(tensor.I32, 9), 0),
+			m.Take(m.Reshape(table, shape(int64(rows*columns))), m.input(tensor.I32, 9), 0),
 		}
 	})
 	nine := func(index int32) *tensor.Tensor { return must(tensor.FromSlice(slices.Repeat([]int32{index}, 9), 9)) }
