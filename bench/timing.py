@@ -79,5 +79,6 @@ def race(rivals: list[Engine], cases: list[Case], plan: Plan, bf16: bool) -> Res
             if engine.name in running:
                 with results.entry(case, engine) as entry:
                     sample, outputs = engine.measure(case, threads, plan.seconds)
-                    entry.add(threads, sample, judge(outputs))
+                    # ONNX Runtime is the oracle, though its tied votes change with the number of threads.
+                    entry.add(threads, sample, 0.0 if engine is peers.ONNXRUNTIME else judge(outputs))
     return results
