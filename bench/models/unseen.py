@@ -52,8 +52,9 @@ def encoder(family: str, width: int, heads: int, hidden: int, layers: int, **opt
 def conv(inputs: int, outputs: int, size: int = 3, **options: object) -> Module:
     from torch import nn
 
+    padding = options.get("dilation", 1) * (size // 2)  # ONNX Runtime refuses "same" with a dilation
     return nn.Sequential(
-        nn.Conv2d(inputs, outputs, size, padding="same", **options), nn.BatchNorm2d(outputs), nn.ReLU()
+        nn.Conv2d(inputs, outputs, size, padding=padding, **options), nn.BatchNorm2d(outputs), nn.ReLU()
     )
 
 
