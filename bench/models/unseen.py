@@ -49,12 +49,14 @@ def encoder(family: str, width: int, heads: int, hidden: int, layers: int, **opt
     return from_transformers(family, num_hidden_layers=layers, **sizes, **options)
 
 
-def conv(inputs: int, outputs: int, size: int = 3, **options: object) -> Module:
+def conv(inputs: int, outputs: int, size: int = 3, dilation: int = 1, **options: object) -> Module:
     from torch import nn
 
-    padding = options.get("dilation", 1) * (size // 2)  # ONNX Runtime refuses "same" with a dilation
+    padding = dilation * (size // 2)  # ONNX Runtime refuses "same" with a dilation
     return nn.Sequential(
-        nn.Conv2d(inputs, outputs, size, padding=padding, **options), nn.BatchNorm2d(outputs), nn.ReLU()
+        nn.Conv2d(inputs, outputs, size, padding=padding, dilation=dilation, **options),
+        nn.BatchNorm2d(outputs),
+        nn.ReLU(),
     )
 
 
