@@ -15,6 +15,7 @@ import numpy as np
 from .. import oracle
 from ..agreement import Judge
 from ..process import EngineError
+from ..report import on
 from ..tensors import Array, Tensors
 from .draft import Draft
 
@@ -63,7 +64,7 @@ class Track:
 
     @property
     def title(self) -> str:
-        return f"{self.threads} thread{'s' * (self.threads > 1)}"
+        return on(self.threads)
 
     @cached_property
     def empty(self) -> Times:
