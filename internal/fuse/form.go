@@ -52,7 +52,7 @@ func extentOf(v dim.Expr) dim.Expr {
 
 func (w *formWriter) root(r *Root) {
 	n := r.Node
-	w.write("root", n.Op, n.DType, n.Shape, n.Axes, n.Steps, n.Batch, n.Contract, r.Sum, dim.Extents(r.Sum), r.Panel, extentOf(r.Panel), r.Column, extentOf(r.Column))
+	w.write("root", n.Op, n.DType, n.Shape, n.Axes, n.Steps, n.Batch, n.Contract, n.Form, r.Sum, dim.Extents(r.Sum), r.Panel, extentOf(r.Panel), r.Column, extentOf(r.Column))
 	for _, v := range slices.Concat(n.Args, n.Results) {
 		w.write(v.Type)
 	}

@@ -121,7 +121,7 @@ func (n *Node) appendKey(key []byte) []byte {
 	if n.Op == OpRequire {
 		return append(key, n.Offsets[0].String()...)
 	}
-	key = append(key, 0, byte(n.Op), byte(n.DType), byte(n.Batch), byte(n.Contract))
+	key = append(key, 0, byte(n.Op), byte(n.DType), byte(n.Batch), byte(n.Contract), byte(n.Form))
 	for _, v := range n.Args {
 		key = append(strconv.AppendInt(key, int64(v.ID), 36), ' ')
 	}

@@ -65,6 +65,7 @@ type Attrs struct {
 	Steps    []int
 	Batch    int
 	Contract int
+	Form     DotForm
 	Text     []string
 	Types    []Type
 	Tensor   *tensor.Tensor

@@ -300,8 +300,8 @@ func inferPack(n *Node) ([]Type, error) {
 }
 
 func inferPackedDot(n *Node) ([]Type, error) {
-	if len(n.Args) < 2 {
-		return nil, errors.New("needs two operands")
+	if want := dotForms[n.Form].operands; len(n.Args) != want || len(n.Steps) > 0 {
+		return nil, fmt.Errorf("the form %s takes %d operands, and no steps", n.Form, want)
 	}
 	y := n.Args[1]
 	last := y.Rank() - 1
@@ -315,7 +315,7 @@ func inferPackedDot(n *Node) ([]Type, error) {
 		}
 	}
 	dtype := y.DType
-	if n.IsIntegerDot() || n.IsBFloatDot() {
+	if n.IsIntegerDot() || n.WordTerms() > 1 {
 		return narrowDotType(n, Type{dtype, slices.Concat(y.Shape[:n.Batch], y.Shape[n.Batch+1:last], n.Shape)})
 	}
 	if n.Args[0].DType == tensor.F32 && dtype.IsFloat() && dtype.Bits() < 32 {

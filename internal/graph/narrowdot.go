@@ -17,28 +17,6 @@ func (n *Node) IsIntegerDot() bool {
 	return (n.Op == OpDot || n.Op == OpPackedDot) && n.DType == tensor.I32
 }
 
-// IsBFloatDot reports whether the node is a packed dot of the bits of bf16 numbers.
-func (n *Node) IsBFloatDot() bool { return n.Op == OpPackedDot && n.DType == tensor.F32 }
-
-// WordTerms returns how many terms of the sum each element of a packed dot's second operand holds.
-func (n *Node) WordTerms() int {
-	if (n.IsIntegerDot() || n.IsBFloatDot()) && len(n.Steps) > 0 {
-		return n.Steps[0]
-	}
-	return 1
-}
-
-// HasSmallWeights reports whether the node is a dot of bytes whose weights are within ±[SmallWeight].
-func (n *Node) HasSmallWeights() bool {
-	return n.WordTerms() == 4 && len(n.Steps) > 1 && n.Steps[1] <= SmallWeight
-}
-
-// HasShortSums reports whether the node is a dot of bytes that may sum its blocks in 16 bits.
-func (n *Node) HasShortSums() bool { return n.WordTerms() == 4 && len(n.Args) > 2 }
-
-// HasZeroPoint reports whether the node is a dot with short sums that takes a scalar from its first operand.
-func (n *Node) HasZeroPoint() bool { return n.HasShortSums() && len(n.Args) > 4 }
-
 // narrowDotType is dotType for a dot whose DType is that of its sums.
 func narrowDotType(n *Node, y Type) ([]Type, error) {
 	isFactor := func(t tensor.DType) bool { return t == tensor.I8 || t == tensor.I16 }
@@ -46,7 +24,8 @@ func narrowDotType(n *Node, y Type) ([]Type, error) {
 	var suits bool
 	switch {
 	case n.IsBFloatDot():
-		suits = terms == 2 && x.DType == tensor.U16 && y.DType == tensor.U32
+		suits = n.DType == tensor.F32 && x.DType == tensor.U16 && y.DType == tensor.U32
+	case !n.IsIntegerDot():
 	case terms == 1:
 		suits = isFactor(x.DType) && isFactor(y.DType)
 	case terms == 2:
@@ -66,7 +45,7 @@ func narrowDotType(n *Node, y Type) ([]Type, error) {
 	if err != nil {
 		return nil, err
 	}
-	if len(n.Args) > 2 && !fitsShortSums(n) {
+	if n.HasShortSums() && !fitsShortSums(n) {
 		return nil, errors.New("the operands for short sums do not fit the others")
 	}
 	return one(n.DType, types[0].Shape)
@@ -74,11 +53,11 @@ func narrowDotType(n *Node, y Type) ([]Type, error) {
 
 func fitsShortSums(n *Node) bool {
 	x, y := n.Args[0], n.Args[1]
-	if !n.HasShortSums() || n.Batch > 0 || n.Contract != 2 {
+	if n.Batch > 0 || n.Contract != 2 {
 		return false
 	}
 	want := []Type{{tensor.I32, x.Shape[:x.Rank()-1]}, {tensor.I32, y.Shape[:2]}}
-	if n.HasZeroPoint() && n.HasSmallWeights() {
+	if n.Form == ZeroPointDot {
 		want = append(want, Type{DType: tensor.U8}, Type{tensor.U32, Pick(y.Shape, []int{0, 1, 3})})
 	}
 	return slices.EqualFunc(n.Args[2:], want, func(v *Value, t Type) bool { return v.Equal(t) })

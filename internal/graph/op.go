@@ -101,20 +101,7 @@ const (
 	// fill the last panel.
 	OpPack
 	// OpPackedDot is OpDot with one axis N of size Shape[0], whose second operand
-	// is packed. That may be a narrower float, if the first and the result are f32.
-	// If an integer dot has Steps [2], each packed element is a u16 or u32 whose
-	// halves, the low one first, are neighbours along the last axis K. With DType
-	// f32 they are bf16, whose bits the first operand holds too, as u16. With Steps [4]
-	// a u32 holds four i8 and the first operand is u8; a second step bounds the i8s' magnitude.
-	//
-	// Two more operands let a dot of bytes, with axes K of [blocks, terms], sum each half of a block's words
-	// in an i16. They hold a number for each row and block, and for each panel and block: the sums, and those
-	// of any pair, fit where the first is not the greater. With [SmallWeight] two more may follow: a scalar
-	// to take from the first operand, and for each packed block and column the pair of its two halves' sums.
-	//
-	// Two more operands change no result, but let an f32 dot take the first two of
-	// each [PairedTerms] terms with one multiplication. For each row [B..., M...] they are the sum of
-	// the products of those pairs, or NaN to forbid it; and for each packed column, that sum negated.
+	// is packed. Its Form says what the operands hold; see [DotForm].
 	OpPackedDot
 
 	// Effects, which happen in order.

@@ -125,6 +125,8 @@ func (b *blockParser) attr(n *Node) string {
 		n.Batch = b.integer()
 	case "contract":
 		n.Contract = b.integer()
+	case "form":
+		n.Form = b.dotForm()
 	case "text":
 		n.Text = enclosed(b.parser, "[", b.name, "]")
 	case "block":

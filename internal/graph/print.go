@@ -205,6 +205,9 @@ func (p *printer) attrs(n *Node, indent string) {
 	if n.Contract != 0 {
 		p.printf(" contract=%d", n.Contract)
 	}
+	if n.Form != PlainDot {
+		p.printf(" form=%s", n.Form)
+	}
 	list("text", joined(n.Text, strconv.Quote))
 	for _, block := range n.Blocks {
 		p.printf(" block=")

@@ -20,16 +20,16 @@ func (l *layout) byteDot(p product, x, y *graph.Value) *graph.Value {
 	if codes == nil {
 		return nil
 	}
-	attrs := graph.Attrs{DType: tensor.I32, Batch: p.b, Contract: p.k, Shape: y.Shape[y.Rank()-1:], Steps: []int{quad}}
+	attrs := graph.Attrs{DType: tensor.I32, Batch: p.b, Contract: p.k, Shape: y.Shape[y.Rank()-1:], Form: graph.ByteDot}
 	pack := graph.Attrs{Batch: p.b, Steps: []int{l.panelWidth(p, l.tileRows(p))}}
 	if !l.machine.ByteQuads {
 		if hasSmallWeights(y) {
-			attrs.Steps = append(attrs.Steps, graph.SmallWeight)
+			attrs.Form = graph.SmallByteDot
 		}
 		if words := blockWords(p, codes, zero, y); words > 0 {
 			return l.shortSumDot(p, codes, zero, y, words, attrs, pack)
 		}
-		if len(attrs.Steps) == 1 {
+		if attrs.Form == graph.ByteDot {
 			return nil
 		}
 	}

@@ -16,6 +16,6 @@ func (l *layout) integerOperands(x, y *graph.Value, attrs *graph.Attrs) (_, _ *g
 	if l.machine.LaneTerms != 2 || attrs.Contract == 0 {
 		return x, y
 	}
-	attrs.Steps = []int{2}
+	attrs.Form = graph.HalvesDot
 	return l.inWords(x, y, *attrs)
 }

@@ -9,7 +9,7 @@ import (
 	"github.com/eyrie-ml/eyrie/tensor"
 )
 
-// A paired product (see [graph.OpPackedDot]) has errors in proportion to the lengths of a
+// A paired product (see [graph.PairedDot]) has errors in proportion to the lengths of a
 // row and a column, and not to their terms. These limits keep the two alike.
 const (
 	leastPairedDensity = 0.9
@@ -51,7 +51,7 @@ func (l *layout) pairedDot(p product, x, y *graph.Value) *graph.Value {
 	rows := graph.AxisRange(0, last)
 	factor, inverse, rowTerms := l.balanceRows(x)
 	x = l.Transpose(l.inBlocks(l.times(x, factor, rows...), last), append(slices.Clone(rows), last, last+2, last+1))
-	sums := l.Emit(graph.OpPackedDot, graph.Attrs{Contract: 3, Shape: dim.Shape{columns}}, x, packed, rowTerms, columnTerms)[0]
+	sums := l.Emit(graph.OpPackedDot, graph.Attrs{Form: graph.PairedDot, Contract: 3, Shape: dim.Shape{columns}}, x, packed, rowTerms, columnTerms)[0]
 	return l.times(l.times(sums, l.vector(down), last), inverse, rows...)
 }
 

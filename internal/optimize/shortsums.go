@@ -58,7 +58,7 @@ func meanMagnitude(weights []int8) float64 {
 	return float64(sum) / float64(len(weights))
 }
 
-// shortSumDot returns a dot that sums blocks of some words in 16 bits (see [graph.OpPackedDot]).
+// shortSumDot returns a dot that sums blocks of some words in 16 bits (see [graph.ShortSumDot]).
 // By Cauchy and Schwarz no such sum exceeds the length of its codes times that of its weights.
 func (l *layout) shortSumDot(p product, codes, zero, y *graph.Value, words int, attrs, pack graph.Attrs) *graph.Value {
 	columns := y.Shape[y.Rank()-1]
@@ -88,6 +88,13 @@ func (l *layout) shortSumDot(p product, codes, zero, y *graph.Value, words int, 
 	}
 	weights = with(graph.OpMax, l.ReduceWith(graph.OpMax, packed(weights), []int{2, 3}), 1)
 	limits := l.Apply(graph.OpDiv, l.Fill(l.Integer(tensor.I32, math.MaxInt16*math.MaxInt16), weights.Shape), weights)
-	attrs.Contract = 2
+	switch attrs.Contract = 2; {
+	case forZero != nil:
+		attrs.Form = graph.ZeroPointDot
+	case attrs.Form == graph.SmallByteDot:
+		attrs.Form = graph.SmallShortSumDot
+	default:
+		attrs.Form = graph.ShortSumDot
+	}
 	return l.Emit(graph.OpPackedDot, attrs, append([]*graph.Value{codes, packed(l.words(y, 1, quad)), squared(centred, p.m+1), limits}, forZero...)...)[0]
 }

@@ -10,13 +10,13 @@ import (
 
 // A word is one lane's two or four narrow terms of a product. These lay out both operands in words.
 
-// inWords makes each of a dot's Steps[0] terms neighbours in x's memory, and one element of y.
+// inWords makes the terms of each of a dot's words neighbours in x's memory, and one element of y.
 func (l *layout) inWords(x, y *graph.Value, attrs graph.Attrs) (_, _ *graph.Value) {
 	first, last := x.Rank()-attrs.Contract, y.Rank()-2
-	x, axis := l.grouped(x, graph.AxisRange(first, x.Rank()), attrs.Steps[0])
+	x, axis := l.grouped(x, graph.AxisRange(first, x.Rank()), attrs.WordTerms())
 	x = l.transpose(x, moveAxis(x.Rank(), axis, x.Rank()-1))
 	y = l.transpose(y, moveAxis(y.Rank(), last-attrs.Contract+1+axis-first, last))
-	return x, l.words(y, last, attrs.Steps[0])
+	return x, l.words(y, last, attrs.WordTerms())
 }
 
 func roundUp(shape dim.Shape, axis, terms int) dim.Shape {

@@ -4,8 +4,8 @@ import (
 	"slices"
 
 	"github.com/eyrie-ml/eyrie/internal/fuse"
+	"github.com/eyrie-ml/eyrie/internal/graph"
 	"github.com/eyrie-ml/eyrie/internal/kernel"
-	"github.com/eyrie-ml/eyrie/internal/schedule/element"
 	"github.com/eyrie-ml/eyrie/tensor"
 )
 
@@ -16,7 +16,7 @@ const columnRows = 128
 func (w *writer) columnVersion(s *fuse.Stage) []version {
 	versions, args := given(s.Axes[len(s.Axes)-1], 1, s), s.Root.Args
 	isPlain := func(e *fuse.Expr) bool { return e.Kind == fuse.Load && e.DType == tensor.F32 }
-	if versions == nil || len(args) > 2 || !isPlain(args[0]) || !isPlain(args[1]) || w.isGuarded(s) {
+	if versions == nil || s.Root.Node.Form != graph.PlainDot || !isPlain(args[0]) || !isPlain(args[1]) || w.isGuarded(s) {
 		return nil
 	}
 	p := w.productOf(versions[0].stages[0], block{}, s.Root.Node.Batch)
@@ -46,8 +46,7 @@ func (w *writer) columnProduct(s *fuse.Stage) {
 		for i := range rows {
 			rows[i] = start.with(p.row, w.Do(kernel.OpMin, w.Add(first, w.Int(int64(i))), w.Sub(b.row.to, w.Int(1))))
 		}
-		zeros := slices.Repeat(carry{element.Const(w.Builder, tensor.F32, lanes, 0)}, lanes)
-		sums := w.vectorLoop(rows, term, w.whole(term.Extent()), 1, zeros, func(terms []point, sums carry) carry {
+		sums := w.vectorLoop(rows, term, w.whole(term.Extent()), 1, p.zeros(lanes), func(terms []point, sums carry) carry {
 			y := w.Load(column, lanes, terms[0].vars.find(term.Name()), terms[0].count)
 			sums = slices.Clone(sums)
 			for i, at := range terms {

@@ -13,7 +13,7 @@ const leastPairedHeight = 3
 // termsAhead is how far ahead a paired tile fetches its panel. It reads faster than the hardware would.
 const termsAhead = 8
 
-// multiplyPaired is multiply for a product that may pair its terms; see [graph.OpPackedDot].
+// multiplyPaired is multiply for a product that may pair its terms; see [graph.PairedDot].
 func (p *product) multiplyPaired(rows []point, panel *kernel.Value, next *prefetcher) carry {
 	if len(rows) < leastPairedHeight {
 		return p.multiplyPlainly(rows, panel, next)

@@ -9,7 +9,7 @@ import (
 	"github.com/eyrie-ml/eyrie/tensor"
 )
 
-// shortSums is the scratch of a tile that sums blocks of terms in 16 bits; see [graph.OpPackedDot].
+// shortSums is the scratch of a tile that sums blocks of terms in 16 bits; see [graph.ShortSumDot].
 type shortSums struct {
 	long    kernel.Buffer // the short sums take the registers, so the long ones wait here
 	margins kernel.Buffer // for each block, negative if a short sum might overflow
