@@ -1,6 +1,7 @@
 package fuse
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/eyrie-ml/eyrie/internal/dim"
@@ -18,11 +19,10 @@ const (
 
 // chain is a dispatch that may still grow.
 type chain struct {
-	drafts    []draft
-	aligned   int // how many leading axes every stage reads its predecessors at unchanged
-	closed    bool
-	patches   *Patches
-	stackRows int64
+	drafts  []draft
+	aligned int // how many leading axes every stage reads its predecessors at unchanged
+	closed  bool
+	cut     Cut // or nil, for rows
 }
 
 // chainer takes stages in order. A chain runs once a stage outside it needs
@@ -199,7 +199,7 @@ func (c *chainer) finish() []*Dispatch {
 	c.order = regroup(c.order, c.machine)
 	dispatches := make([]*Dispatch, len(c.order))
 	for i, ch := range c.order {
-		dispatches[i] = &Dispatch{Rows: ch.rows(), Patches: ch.patches, StackRows: ch.stackRows}
+		dispatches[i] = &Dispatch{Cut: cmp.Or[Cut](ch.cut, Rows(ch.rows()))}
 		for _, d := range ch.drafts {
 			dispatches[i].Stages = append(dispatches[i].Stages, d.Stage)
 		}

@@ -80,12 +80,15 @@ func (p *Program) String() string {
 	}
 	for _, d := range p.Dispatches {
 		text.WriteString("dispatch")
-		if p := d.Patches; p != nil {
-			fmt.Fprintf(&text, " patches=%dx%d", p.Block*p.Image.Step, p.Columns)
-		} else if d.StackRows > 0 {
-			fmt.Fprintf(&text, " stacks=%d", d.StackRows)
-		} else if len(d.Stages) > 1 {
-			fmt.Fprintf(&text, " rows=%d", d.Rows)
+		switch cut := d.Cut.(type) {
+		case *Patches:
+			fmt.Fprintf(&text, " patches=%dx%d", cut.Block*cut.Image.Step, cut.Columns)
+		case Stacks:
+			fmt.Fprintf(&text, " stacks=%d", cut)
+		case Rows:
+			if len(d.Stages) > 1 {
+				fmt.Fprintf(&text, " rows=%d", cut)
+			}
 		}
 		if labels := d.Labels(); len(labels) > 0 {
 			fmt.Fprintf(&text, " %q", labels)

@@ -158,7 +158,8 @@ func (x *expresser) compute(v *graph.Value, s site) *Expr {
 	for _, arg := range n.Args {
 		e.Args = append(e.Args, x.value(arg, s))
 	}
-	e.InRange = x.limits.neverWraps(e) || n.Op == graph.OpExp && (isCapped(e.Args[0]) || graph.LessItsMax(n.Args[0], s.index))
+	e.NeverWraps = x.limits.neverWraps(e)
+	e.NeverPositive = n.Op == graph.OpExp && (isCapped(e.Args[0]) || graph.LessItsMax(n.Args[0], s.index))
 	return e
 }
 
@@ -206,7 +207,7 @@ func (x *expresser) gather(n *graph.Node, s site, found []dim.Expr) *Expr {
 	checked, limits := dim.Var("g"+strconv.Itoa(x.lookups), size), x.limits.of(index)
 	return &Expr{
 		Kind: Lookup, DType: data.DType, Index: checked, Loc: n.Loc, Args: []*Expr{index, x.gather(n, s, append(found, checked))},
-		InRange: limits.low >= 0 && limits.high < math.MaxInt64 && dim.Const(limits.high+1).AtMost(size),
+		InBounds: limits.low >= 0 && limits.high < math.MaxInt64 && dim.Const(limits.high+1).AtMost(size),
 	}
 }
 

@@ -27,7 +27,7 @@ type formWriter struct {
 // Form returns the dispatch's.
 func (d *Dispatch) Form() Form {
 	w := &formWriter{Hash: sha256.New(), exprs: map[*Expr]int{}}
-	w.write(d.Rows, d.Patches, d.StackRows)
+	w.write(fmt.Sprintf("%T", d.Cut), d.Cut)
 	for _, s := range d.Stages {
 		w.write("stage", s.Axes, dim.Extents(s.Axes))
 		if s.Root != nil {
@@ -86,7 +86,7 @@ func (w *formWriter) expr(e *Expr) int {
 	if e.Kind == Lookup && !slices.Contains(w.Lookups, e.Loc) {
 		w.Lookups = append(w.Lookups, e.Loc)
 	}
-	w.write(e.Kind, e.DType, e.Op, args, e.Bits, w.buffer(e.From.Buffer), e.From.Offset.Key(), e.Index.Key(), extentOf(e.Index), slices.Index(w.Lookups, e.Loc), e.InRange, e.Fuses)
+	w.write(e.Kind, e.DType, e.Op, args, e.Bits, w.buffer(e.From.Buffer), e.From.Offset.Key(), e.Index.Key(), extentOf(e.Index), slices.Index(w.Lookups, e.Loc), e.InBounds, e.NeverPositive, e.NeverWraps, e.Fuses)
 	w.exprs[e] = len(w.exprs)
 	return w.exprs[e]
 }

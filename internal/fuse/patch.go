@@ -55,7 +55,7 @@ func (g regrouper) around(window placed) *chain {
 		}
 	}
 	ch := gather(members...)
-	ch.patches = patches
+	ch.cut = patches
 	keepChannels(ch.drafts[:len(g.writers[image])+1], image, patches.Columns)
 	return ch
 }

@@ -13,7 +13,7 @@ func keepPrivate(chains []*chain) {
 		}
 	}
 	for _, ch := range chains {
-		if ch.patches != nil || ch.stackRows > 0 {
+		if ch.cut != nil {
 			continue
 		}
 		for _, d := range ch.drafts {

@@ -59,15 +59,23 @@ type Access struct {
 // Dispatch is one or more stages that run as one kernel.
 type Dispatch struct {
 	Stages []*Stage
-	// Rows is how many leading axes the stages share. Each stage needs only the
-	// same row from earlier ones. A lone stage may be cut up in any way.
-	Rows int
-	// Patches is set for stages that share channels instead, and need their neighbours' lines.
-	Patches *Patches
-	// StackRows is set for an elementwise stage, a batched product of what it writes, and an elementwise stage that
-	// reads the result. It is how many rows a workgroup takes, of every batch. The buffers between hold just those.
-	StackRows int64
+	Cut    Cut
 }
+
+// A Cut says what a workgroup takes through all the stages of a dispatch. It is [Rows], *[Patches] or [Stacks].
+type Cut interface{ isCut() }
+
+// Rows is how many leading axes the stages share. Each stage needs only the
+// same row from earlier ones. A lone stage may be cut up in any way.
+type Rows int
+
+// Stacks shares out an elementwise stage, a batched product of what it writes, and an elementwise stage that
+// reads the result. It is how many rows a workgroup takes, of every batch. The buffers between hold just those.
+type Stacks int64
+
+func (Rows) isCut()     {}
+func (*Patches) isCut() {}
+func (Stacks) isCut()   {}
 
 // Stage computes and stores a value at each point of its axes.
 type Stage struct {
@@ -122,9 +130,12 @@ type Expr struct {
 	From  Access
 	Index dim.Expr
 	Loc   graph.Loc
-	// InRange says that a lookup's index is never negative or too large, that an exponent
-	// is never positive, or that another op gives the same in i32 as in its narrower type.
-	InRange bool
+	// InBounds says that a lookup's index is never negative or too large.
+	InBounds bool
+	// NeverPositive says that an exponent is 0 or less, or NaN.
+	NeverPositive bool
+	// NeverWraps says that an op gives the same in i32 as in its narrower type.
+	NeverWraps bool
 	// Fuses says that an addition of a product, its second operand, may round once.
 	Fuses bool
 }

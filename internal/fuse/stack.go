@@ -44,7 +44,7 @@ func (g regrouper) stacked(product placed) *chain {
 		s.keep(block, layers[i], int64(g.machine.CacheLine))
 	}
 	ch := gather(before, product, after)
-	ch.stackRows = block
+	ch.cut = Stacks(block)
 	return ch
 }
 

@@ -106,7 +106,7 @@ func (v *evaluation) compute(e *fuse.Expr) *kernel.Value {
 			return x
 		}
 		to := e.DType
-		if e.InRange && to.IsInteger() {
+		if e.NeverWraps && to.IsInteger() {
 			to = tensor.I32
 		}
 		return element.Apply(v.Builder, e.Op, e.Args[len(e.Args)-1].DType, to, v.values(e.Args))

@@ -15,7 +15,7 @@ func (v *evaluation) cheaperFunction(e *fuse.Expr) *kernel.Value {
 	if e.DType != tensor.F32 {
 		return nil
 	}
-	if e.Op == graph.OpExp && e.InRange {
+	if e.Op == graph.OpExp && e.NeverPositive {
 		return vmath.ExpOfNegative(v.Builder, v.value(e.Args[0]))
 	}
 	if erf, addend := withNumber(e, graph.OpAdd); addend == 1 && erf.Kind == fuse.Apply && erf.Op == graph.OpErf {

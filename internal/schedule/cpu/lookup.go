@@ -33,7 +33,7 @@ func chases(exprs []*fuse.Expr) bool {
 	waits, checks := false, false
 	fuse.Walk(exprs, func(e *fuse.Expr) {
 		if e.Kind == fuse.Lookup {
-			checks = checks || !e.InRange
+			checks = checks || !e.InBounds
 			waits = waits || hasLookup(e.Args[:1])
 		}
 	})
@@ -67,7 +67,7 @@ func (v *evaluation) lookUp(e *fuse.Expr, given *kernel.Value) *kernel.Value {
 // bind checks such an index, and gives it to the lookup's variable.
 func (v *evaluation) bind(e *fuse.Expr, given *kernel.Value) {
 	index := given
-	if !e.InRange {
+	if !e.InBounds {
 		size, zero := v.size(e.Index.Extent()), v.Int(0)
 		index = v.Do(kernel.OpSelect, v.Do(kernel.OpLt, given, zero), v.Add(given, size), given)
 		v.When(v.Add(v.Do(kernel.OpLt, index, zero), v.Do(kernel.OpLe, size, index)), func() { v.failAt(e, given) })
@@ -132,7 +132,7 @@ func (w *writer) ifNarrow(size dim.Expr, then, otherwise func() *kernel.Value) *
 
 // checkLanes counts negative indices from the end, and fails for the first that is out of range.
 func (v *evaluation) checkLanes(e *fuse.Expr, given *kernel.Value) *kernel.Value {
-	if e.InRange {
+	if e.InBounds {
 		return given
 	}
 	index, size := given, v.Emit(kernel.OpSplat, given.Type, 0, v.size(e.Index.Extent()))

@@ -8,8 +8,8 @@ import (
 )
 
 // patch takes some channels of a band of one image through every stage; see [fuse.Patches].
-func (w *writer) patch(d *fuse.Dispatch) {
-	cut, axes := d.Patches, dim.Extents(d.Stages[0].Axes)
+func (w *writer) patch(d *fuse.Dispatch, cut *fuse.Patches) {
+	axes := dim.Extents(d.Stages[0].Axes)
 	b := w.enter(grid{
 		batches: axes[0], rows: dim.Const(cut.Steps), rowBlock: dim.Const(cut.Block),
 		columns: axes[len(axes)-1], columnBlock: dim.Const(cut.Columns),

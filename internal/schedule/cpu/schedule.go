@@ -14,19 +14,13 @@ import (
 // Schedule writes the kernel for a dispatch.
 func Schedule(d *fuse.Dispatch, machine target.Machine) *schedule.Launch {
 	w := newWriter(d, machine)
-	switch first := d.Stages[0]; {
-	case d.Patches != nil:
-		w.patch(d)
-	case d.StackRows > 0:
-		w.stack(d)
-	case len(d.Stages) > 1:
-		w.inVersions(chainVersions(d), func(stages []*fuse.Stage) { w.chain(&fuse.Dispatch{Stages: stages, Rows: d.Rows}) }, func() { w.chain(d) })
-	case first.Is(graph.OpPackedDot):
-		w.inVersions(w.columnVersion(first), func(only []*fuse.Stage) { w.columnProduct(only[0]) }, func() { w.anyProduct(first) })
-	case first.IsSerial():
-		w.serial(first)
-	default:
-		w.inVersions(stageVersions(first), func(only []*fuse.Stage) { w.loneStage(only[0]) }, func() { w.loneStage(first) })
+	switch cut := d.Cut.(type) {
+	case *fuse.Patches:
+		w.patch(d, cut)
+	case fuse.Stacks:
+		w.stack(d, cut)
+	case fuse.Rows:
+		w.byRows(d, int(cut))
 	}
 	var work dim.Expr
 	for _, s := range d.Stages {
@@ -181,13 +175,27 @@ func (w *writer) loneStage(s *fuse.Stage) {
 	w.nest(n, w.enter(g), true)
 }
 
+// byRows writes a lone stage, or a chain whose stages share some leading axes.
+func (w *writer) byRows(d *fuse.Dispatch, rowAxes int) {
+	switch first := d.Stages[0]; {
+	case len(d.Stages) > 1:
+		w.inVersions(chainVersions(d, rowAxes), func(stages []*fuse.Stage) { w.chain(&fuse.Dispatch{Stages: stages}, rowAxes) }, func() { w.chain(d, rowAxes) })
+	case first.Is(graph.OpPackedDot):
+		w.inVersions(w.columnVersion(first), func(only []*fuse.Stage) { w.columnProduct(only[0]) }, func() { w.anyProduct(first) })
+	case first.IsSerial():
+		w.serial(first)
+	default:
+		w.inVersions(stageVersions(first), func(only []*fuse.Stage) { w.loneStage(only[0]) }, func() { w.loneStage(first) })
+	}
+}
+
 // chain takes a block of rows through every stage.
-func (w *writer) chain(d *fuse.Dispatch) {
+func (w *writer) chain(d *fuse.Dispatch, rowAxes int) {
 	nests := make([]*nest, len(d.Stages))
 	batchAxes, unit, least, cache := 0, 1, 1, w.machine.L1Bytes/2
 	var rowWork dim.Expr
 	for i, s := range d.Stages {
-		rowWork = rowWork.Add(s.Work(d.Rows))
+		rowWork = rowWork.Add(s.Work(rowAxes))
 		if s.Is(graph.OpPackedDot) {
 			height := w.tileOf(s).rows
 			batchAxes, least, cache = max(batchAxes, s.Root.Node.Batch), max(least, 2*height), w.machine.L2Bytes/2
@@ -196,18 +204,18 @@ func (w *writer) chain(d *fuse.Dispatch) {
 			}
 			continue
 		}
-		s, rows := s.Merge(s.Axes[:d.Rows])
-		s, inner := s.Merge(s.Axes[d.Rows:])
+		s, rows := s.Merge(s.Axes[:rowAxes])
+		s, inner := s.Merge(s.Axes[rowAxes:])
 		if nests[i] = w.planNest(s, rows, inner); nests[i].rowJam > 1 && len(inner) == 1 {
 			unit = nests[i].rowJam
 		}
 	}
-	shape := dim.Extents(d.Stages[0].Axes[:d.Rows])
+	shape := dim.Extents(d.Stages[0].Axes[:rowAxes])
 	g := grid{batches: shape[:batchAxes].Count(), rows: shape[batchAxes:].Count(), columns: one, columnBlock: one}
 	var rowBytes dim.Expr
 	private := privateBuffers(d)
 	for _, b := range private {
-		rowBytes = rowBytes.Add(graph.Type{DType: b.DType, Shape: b.Shape[d.Rows:]}.Bytes())
+		rowBytes = rowBytes.Add(graph.Type{DType: b.DType, Shape: b.Shape[rowAxes:]}.Bytes())
 	}
 	limit := dim.Min(w.rowLimit(g.rows, rowWork, g.batches, least), dim.Max(per(dim.Const(cache), rowBytes), dim.Const(least)))
 	if first := nests[0]; first != nil && first.window != nil && len(first.inner) == 1 {
@@ -216,7 +224,7 @@ func (w *writer) chain(d *fuse.Dispatch) {
 	g.rowBlock = evenBlock(g.rows, limit, unit)
 	b := w.enter(g)
 	for _, buffer := range private {
-		w.keepRows(buffer, buffer.Shape[d.Rows:].Count(), b)
+		w.keepRows(buffer, buffer.Shape[rowAxes:].Count(), b)
 	}
 	for i, s := range d.Stages {
 		if nests[i] != nil {

@@ -6,11 +6,11 @@ import (
 	"github.com/eyrie-ml/eyrie/internal/kernel"
 )
 
-// stack takes a block of rows through a batched product and the stages on both sides of it; see [fuse.Dispatch].
-func (w *writer) stack(d *fuse.Dispatch) {
+// stack takes a block of rows through a batched product and the stages on both sides of it; see [fuse.Stacks].
+func (w *writer) stack(d *fuse.Dispatch, rows fuse.Stacks) {
 	product := d.Stages[1]
 	shape := dim.Extents(product.Axes)
-	b := w.enter(grid{batches: one, rows: shape[1], rowBlock: dim.Const(d.StackRows), columns: one, columnBlock: one})
+	b := w.enter(grid{batches: one, rows: shape[1], rowBlock: dim.Const(int64(rows)), columns: one, columnBlock: one})
 	for i, buffer := range privateBuffers(d) {
 		room := w.launch.Reserve(buffer.DType, buffer.Shape.Count(), buffer, w.machine.CacheLine)
 		axes := d.Stages[i].Axes

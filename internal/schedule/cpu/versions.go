@@ -115,10 +115,9 @@ func flatVersion(s *fuse.Stage) []version {
 }
 
 // chainVersions returns those of a chain with no product that reduces some axis before its last.
-func chainVersions(d *fuse.Dispatch) []version {
+func chainVersions(d *fuse.Dispatch, rowAxes int) []version {
 	first := d.Stages[0]
-	_, fixed := first.Terms().Const()
-	if mayBeFilter := fixed && len(first.Loads()) > 1; mayBeFilter || !first.Is(graph.OpReduce) || len(first.Axes) <= d.Rows ||
+	if mayBeFilter := first.Terms().IsConst() && len(first.Loads()) > 1; mayBeFilter || !first.Is(graph.OpReduce) || len(first.Axes) <= rowAxes ||
 		slices.ContainsFunc(d.Stages, func(s *fuse.Stage) bool { return s.Is(graph.OpPackedDot) }) {
 		return nil
 	}
