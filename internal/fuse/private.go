@@ -32,7 +32,7 @@ func keepPrivate(chains []*chain) {
 func overwriteInPlace(drafts []draft) {
 	for i, d := range drafts {
 		if to := d.Stores[0].To.Buffer; to.Storage == Private {
-			if from := spentOperand(drafts, i, Private); from != nil {
+			if from := spentOperand(d, Private, usersOf(drafts[i:])); from != nil {
 				replaceBuffer(drafts[i:], to, from)
 			}
 		}
