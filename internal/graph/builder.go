@@ -215,6 +215,19 @@ func (b *Builder) ReduceWith(op Op, x *Value, axes []int) *Value {
 	return b.Reduce([]*Value{x}, []*Value{b.Identity(op, x.DType)}, axes, CombinerBody(op, x.DType))[0]
 }
 
+// ReduceEach is ReduceWith for several values in one pass, each with its own op.
+func (b *Builder) ReduceEach(ops []Op, values []*Value, axes []int) []*Value {
+	body, identities := NewBuilder(), make([]*Value, len(values))
+	var params []*Value
+	for _, v := range slices.Concat(values, values) {
+		params = append(params, body.Param(Type{DType: v.DType}))
+	}
+	for i, op := range ops {
+		params[i], identities[i] = body.Apply(op, params[i], params[len(values)+i]), b.Identity(op, values[i].DType)
+	}
+	return b.Reduce(values, identities, axes, body.Finish(params[:len(values)]...))
+}
+
 // Dot multiplies two tensors; see [OpDot]. Sizes that must agree are checked at run time if need be.
 func (b *Builder) Dot(x, y *Value, batch, contract int) *Value {
 	if shared := batch + contract; batch >= 0 && contract >= 0 && x.Rank() >= shared && y.Rank() >= shared {

@@ -73,10 +73,10 @@ func (b Builder) Extend(x *graph.Value, low, high []dim.Expr, border Border) *gr
 	for axis := range x.Rank() {
 		parts := []*graph.Value{x}
 		if !low[axis].Is(0) {
-			parts = slices.Insert(parts, 0, b.borderBefore(x, axis, low[axis], border))
+			parts = slices.Insert(parts, 0, b.beyond(x, axis, low[axis], border, false))
 		}
 		if !high[axis].Is(0) {
-			parts = append(parts, b.borderAfter(x, axis, high[axis], border))
+			parts = append(parts, b.beyond(x, axis, high[axis], border, true))
 		}
 		if len(parts) > 1 {
 			x = b.Concat(axis, parts...)
@@ -96,30 +96,23 @@ func (border Border) slices(size, amount dim.Expr) bool {
 	return amount.AtMost(size)
 }
 
-// borderBefore is a view if it can be. That is much faster than a gather, which reads element by element.
-func (b Builder) borderBefore(x *graph.Value, axis int, count dim.Expr, border Border) *graph.Value {
-	switch size := x.Shape[axis]; {
-	case !border.slices(size, count):
-		return b.Take(x, b.borderIndex(size, count.Times(-1), count, border), axis)
-	case border == Reflect:
-		return b.strip(x, axis, count, count, -1)
-	case border == Wrap:
-		return b.strip(x, axis, size.Sub(count), count, 1)
-	}
-	return b.strip(x, axis, dim.Const(0), count, 0)
-}
-
-func (b Builder) borderAfter(x *graph.Value, axis int, count dim.Expr, border Border) *graph.Value {
+// beyond returns count elements of the border before an axis, or after it. They are
+// a view if they can be. That is much faster than a gather, which reads element by element.
+func (b Builder) beyond(x *graph.Value, axis int, count dim.Expr, border Border, after bool) *graph.Value {
 	size := x.Shape[axis]
+	from, edge, wrapped := count.Times(-1), dim.Const(0), size.Sub(count)
+	if after {
+		from, edge, wrapped = size, size.Plus(-1), dim.Const(0)
+	}
 	switch {
 	case !border.slices(size, count):
-		return b.Take(x, b.borderIndex(size, size, count, border), axis)
+		return b.Take(x, b.borderIndex(size, from, count, border), axis)
 	case border == Reflect:
-		return b.strip(x, axis, size.Plus(-2), count, -1)
+		return b.strip(x, axis, edge.Times(2).Sub(from), count, -1)
 	case border == Wrap:
-		return b.strip(x, axis, dim.Const(0), count, 1)
+		return b.strip(x, axis, wrapped, count, 1)
 	}
-	return b.strip(x, axis, size.Plus(-1), count, 0)
+	return b.strip(x, axis, edge, count, 0)
 }
 
 // strip takes count elements along an axis. A step of 0 repeats the first.

@@ -94,11 +94,8 @@ func (b Builder) Quantize(x *graph.Value, q Quantization, to tensor.DType) *grap
 
 // QuantizationFor returns the scale and u8 zero point that cover the whole of x, and 0.
 func (b Builder) QuantizationFor(x *graph.Value) Quantization {
-	body, scalar := graph.NewBuilder(), graph.Type{DType: x.DType} // one pass finds both ends
-	low, high, otherLow, otherHigh := body.Param(scalar), body.Param(scalar), body.Param(scalar), body.Param(scalar)
-	ends := b.Reduce([]*graph.Value{x, x}, []*graph.Value{b.Identity(graph.OpMin, x.DType), b.Identity(graph.OpMax, x.DType)},
-		graph.AxisRange(0, x.Rank()), body.Finish(body.Apply(graph.OpMin, low, otherLow), body.Apply(graph.OpMax, high, otherHigh)))
-	low, high = b.WithNumber(graph.OpMin, ends[0], 0), b.WithNumber(graph.OpMax, ends[1], 0)
+	ends := b.ReduceEach([]graph.Op{graph.OpMin, graph.OpMax}, []*graph.Value{x, x}, graph.AxisRange(0, x.Rank()))
+	low, high := b.WithNumber(graph.OpMin, ends[0], 0), b.WithNumber(graph.OpMax, ends[1], 0)
 	width := b.Apply(graph.OpSub, high, low)
 	scale := b.Apply(graph.OpSelect, b.WithNumber(graph.OpEq, width, 0), b.Like(width, 1), b.WithNumber(graph.OpDiv, width, math.MaxUint8))
 	return Quantization{Scale: scale, Zero: b.Quantize(b.Apply(graph.OpNeg, low), Quantization{Scale: scale}, tensor.U8)}

@@ -39,9 +39,7 @@ func (b Builder) logSumExpOfShifted(shifted *graph.Value, axes []int) *graph.Val
 	isMax := b.Apply(graph.OpEq, shifted, b.Like(shifted, 0))
 	sums := []*graph.Value{b.Apply(graph.OpSelect, isMax, b.Like(shifted, 0), b.Apply(graph.OpExp, shifted)), b.Convert(isMax, shifted.DType)}
 	if len(axes) > 0 {
-		body, p := b.scalarBody(shifted, shifted, shifted, shifted)
-		zero := b.Identity(graph.OpAdd, shifted.DType)
-		sums = b.Reduce(sums, []*graph.Value{zero, zero}, axes, body.Finish(body.Apply(graph.OpAdd, p[0], p[2]), body.Apply(graph.OpAdd, p[1], p[3])))
+		sums = b.ReduceEach([]graph.Op{graph.OpAdd, graph.OpAdd}, sums, axes)
 	}
 	below, ties := sums[0], b.WithNumber(graph.OpSub, sums[1], 1)
 	return b.Apply(graph.OpLog1p, b.Apply(graph.OpAdd, below, ties))

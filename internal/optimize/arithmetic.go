@@ -30,16 +30,5 @@ func (l *layout) sum(x *graph.Value, axes []int) *graph.Value {
 }
 
 func (l *layout) sums(values []*graph.Value, axes []int) []*graph.Value {
-	return l.reduceEach(slices.Repeat([]graph.Op{graph.OpAdd}, len(values)), values, axes)
-}
-
-// reduceEach reduces several values in one pass, each with its own op.
-func (l *layout) reduceEach(ops []graph.Op, values []*graph.Value, axes []int) []*graph.Value {
-	b := graph.NewBuilder()
-	params := each(slices.Concat(values, values), func(v *graph.Value) *graph.Value { return b.Param(graph.Type{DType: v.DType}) })
-	identities := make([]*graph.Value, len(values))
-	for i, op := range ops {
-		params[i], identities[i] = b.Apply(op, params[i], params[len(values)+i]), l.Identity(op, values[i].DType)
-	}
-	return l.Reduce(values, identities, axes, b.Finish(params[:len(values)]...))
+	return l.ReduceEach(slices.Repeat([]graph.Op{graph.OpAdd}, len(values)), values, axes)
 }

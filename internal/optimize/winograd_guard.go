@@ -12,7 +12,7 @@ import (
 func (w winograd) pixels(image *graph.Value, scales *balance) (magnitudes, excess *graph.Value) {
 	last := image.Rank() - 1
 	terms := w.times(w.Apply(graph.OpAbs, image), w.vector(scales.channels), last)
-	results := w.reduceEach([]graph.Op{graph.OpAdd, graph.OpMax}, []*graph.Value{terms, w.Bitcast(terms, tensor.I32)}, []int{last})
+	results := w.ReduceEach([]graph.Op{graph.OpAdd, graph.OpMax}, []*graph.Value{terms, w.Bitcast(terms, tensor.I32)}, []int{last})
 	share := w.Apply(graph.OpMul, results[0], w.Fill(w.Scalar(tensor.F32, maxChannelShare), results[0].Shape))
 	return results[0], w.Apply(graph.OpSub, w.Bitcast(results[1], tensor.F32), share)
 }
@@ -31,7 +31,7 @@ func (w winograd) unsafe(image *graph.Value, scales *balance) *graph.Value {
 		}
 	}
 	// The bits of a magnitude are in its order, with NaN above all.
-	ranges := w.reduceEach([]graph.Op{graph.OpMin, graph.OpMax, graph.OpAdd},
+	ranges := w.ReduceEach([]graph.Op{graph.OpMin, graph.OpMax, graph.OpAdd},
 		[]*graph.Value{w.Bitcast(counted, tensor.I32), w.Bitcast(w.Apply(graph.OpAbs, w.tiled(pixels)), tensor.I32), w.tiled(excess)}, w.inputAxes())
 	least, greatest := w.Bitcast(ranges[0], tensor.F32), w.Bitcast(ranges[1], tensor.F32)
 	scale := float64(slices.Max(scales.columns))
