@@ -23,7 +23,7 @@ const (
 type balance struct {
 	columns, channels []float32 // the mean magnitude of each column, and relative to that of each channel
 	density           float64   // the least share of a column's weights that are not small
-	zeros             float64   // the share of the weights that are 0, outside columns and channels that hardly count
+	weights           *weights
 }
 
 // balanceOf returns nil unless y is a plain view of an f32 constant, whose weights are finite and of ordinary size.
@@ -34,7 +34,7 @@ func balanceOf(y *graph.Value) *balance {
 		return nil
 	}
 	terms, channels := len(w.channelOf), int(y.Shape[y.Rank()-2].Guess())
-	b := &balance{columns: w.sums(w.columnsAreRows, slices.Repeat([]float32{1}, terms)), channels: make([]float32, channels), density: 1}
+	b := &balance{columns: w.sums(w.columnsAreRows, slices.Repeat([]float32{1}, terms)), channels: make([]float32, channels), density: 1, weights: w}
 	inverse, least, liveColumns, liveTerms := make([]float32, len(b.columns)), make([]float32, terms), 0, 0
 	for i, sum := range b.columns {
 		if b.columns[i] /= float32(terms); sum == 0 {
@@ -61,17 +61,26 @@ func balanceOf(y *graph.Value) *balance {
 			b.density = min(b.density, float64(count)/float64(max(liveTerms, terms/2)))
 		}
 	}
-	for term, limit := range least {
-		if limit < math.MaxFloat32 {
-			least[term] = 0
+	return b
+}
+
+// zeros returns the share of the weights that are 0, outside columns and channels that hardly count.
+func (b *balance) zeros() float64 {
+	least, liveTerms := make([]float32, len(b.weights.channelOf)), 0
+	for term, channel := range b.weights.channelOf {
+		if b.channels[channel] > leastChannelScale {
+			liveTerms++
+		} else {
+			least[term] = math.MaxFloat32
 		}
 	}
-	nonzero := 0
-	for _, count := range w.countAbove(b.columns, least) {
-		nonzero += int(count)
+	nonzero, live := 0, 0
+	for i, count := range b.weights.countAbove(b.columns, least) {
+		if nonzero += int(count); b.columns[i] > 0 {
+			live += liveTerms
+		}
 	}
-	b.zeros = 1 - float64(nonzero)/float64(max(liveTerms*liveColumns, 1))
-	return b
+	return 1 - float64(nonzero)/float64(max(live, 1))
 }
 
 // weights is a matrix as it lies in memory. Each of its rows is a column of the product, or else a term.

@@ -44,7 +44,7 @@ func (l *layout) withWinograd(plain, x, y *graph.Value) *graph.Value {
 		return plain
 	}
 	scales := balanceOf(c.filters)
-	if scales == nil || scales.density < leastFilterDensity || scales.zeros > maxFilterZeros {
+	if scales == nil || scales.density < leastFilterDensity || scales.zeros() > maxFilterZeros {
 		return plain
 	}
 	l.room -= w.filterBytes(w.algorithms)
