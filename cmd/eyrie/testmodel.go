@@ -34,6 +34,8 @@ type modelFlags struct {
 	threads   int
 	inputArgs []string
 	tolerance tensor.Tolerance
+
+	parsedPrecision optimize.Precision // set by validate
 }
 
 func (f *modelFlags) register(cmd *cobra.Command) {
@@ -46,11 +48,10 @@ func (f *modelFlags) register(cmd *cobra.Command) {
 	cmd.Flags().AddFlagSet(f.set)
 }
 
-func (f *modelFlags) validate() error {
-	_, err := f.options(nil)
-	switch {
+func (f *modelFlags) validate() (err error) {
+	switch f.parsedPrecision, err = optimize.ParsePrecision(f.precision); {
 	case err != nil:
-		return err
+		return usageError{err}
 	case f.stats || f.dumpDir != "":
 		return usagef(`--stats and --dump-ir are about one compile: use "eyrie compile"`)
 	case len(f.state) > 0 || f.set.Changed("overridable"):
@@ -134,8 +135,7 @@ func (f *modelFlags) run(cmd *cobra.Command, path string, tests []modelTest, rep
 		start, outcome := time.Now(), problem
 		obstacle := t.config.Obstacle()
 		if obstacle == "" && problem == nil {
-			precision, _ := optimize.ParsePrecision(f.precision) // validated
-			outcome = trial.Check(cmd.Context(), crosscheck.Compiled(pipeline.Options{Target: t.config.Target, Precision: precision, Sanitizer: f.sanitizer},
+			outcome = trial.Check(cmd.Context(), crosscheck.Compiled(pipeline.Options{Target: t.config.Target, Precision: f.parsedPrecision, Sanitizer: f.sanitizer},
 				eyrie.WithDevice(t.config.Driver), eyrie.WithThreads(f.threads)))
 		}
 		if err := cmd.Context().Err(); err != nil {
@@ -174,7 +174,7 @@ func (f *modelFlags) trial(cmd *cobra.Command, path string, files *frontend.File
 		return nil, err
 	}
 	tolerance := crosscheck.DefaultTolerance(m.Funcs[at])
-	if precision, _ := optimize.ParsePrecision(f.precision); precision == optimize.BFloat {
+	if f.parsedPrecision == optimize.BFloat {
 		tolerance = crosscheck.DefaultTolerance(m.Funcs[at], tensor.BF16)
 	}
 	if f.set.Changed("rtol") {

@@ -32,8 +32,7 @@ func inferCall(n *Node) ([]Type, error) {
 func (v *verifier) defineSizes(n *Node) error {
 	for _, t := range n.Types {
 		for _, size := range t.Shape {
-			_, fixed := size.Const()
-			if !v.define(size) && !fixed && (n.Op == OpCall || n.Op == OpMeasure) {
+			if !v.define(size) && !size.IsConst() && (n.Op == OpCall || n.Op == OpMeasure) {
 				return fmt.Errorf("%s gives the size %s, which is neither a number nor a new name", n.Op, size)
 			}
 		}

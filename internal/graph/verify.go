@@ -55,7 +55,7 @@ func (v *verifier) function(f *Func) error {
 		}
 		named[name] = true
 		for _, size := range f.Params[i].Shape {
-			if _, fixed := size.Const(); fixed || f.Private && size.Name() == "" {
+			if size.IsConst() || f.Private && size.Name() == "" {
 				continue
 			}
 			if size.Name() == "" || size.IsIndexed() {

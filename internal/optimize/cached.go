@@ -12,7 +12,7 @@ import (
 // Packing those would cost more than the products, so these rewrites read them where they lie.
 
 const (
-	maxFewRows     = 8
+	maxFewRows     = 8       // too few to repay a pass that prepares the operands
 	largeOperand   = 1 << 10 // elements in each batch
 	maxUnpackedRow = 256     // columns; the rows of a panel lie that far apart
 	maxViewDepth   = 16

@@ -162,10 +162,10 @@ func accumulators(shape dim.Shape, axes []int) int64 {
 // isLong reports whether a reduction is known to be long. One of dynamic length
 // is taken to be, unless it runs along rows that workers can share instead.
 func isLong(shape dim.Shape, axes []int) bool {
-	const fewRows = 4
+	const leastSharedRows = 4
 	if count, fixed := graph.Pick(shape, axes).Count().Const(); fixed {
 		return count > longRun*accumulators(shape, axes)
 	}
 	rows, fixed := keptCount(shape, axes).Const()
-	return fixed && rows < fewRows || accumulators(shape, axes) == 1
+	return fixed && rows < leastSharedRows || accumulators(shape, axes) == 1
 }

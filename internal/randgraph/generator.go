@@ -165,7 +165,7 @@ func (g *generator) operand(dtype tensor.DType, s dim.Shape) value {
 		}
 	}
 	fixed, isFixed := s.Ints()
-	plain := !slices.ContainsFunc(s, func(e dim.Expr) bool { _, n := e.Const(); return !n && e.Name() == "" })
+	plain := !slices.ContainsFunc(s, func(e dim.Expr) bool { return !e.IsConst() && e.Name() == "" })
 	switch choice := g.IntN(10); {
 	case choice < 3 && isFixed:
 		return g.weights(dtype, fixed...)

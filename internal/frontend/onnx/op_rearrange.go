@@ -183,7 +183,7 @@ func padMoving(n *node, axes axisList, apply func(x *graph.Value, low, high []di
 		low, high, shape := make([]dim.Expr, rank), make([]dim.Expr, rank), slices.Clone(x.Shape)
 		low[axis], high[axis], shape[axis] = lows[axis], highs[axis], totals[axis]
 		x = apply(x, low, high)
-		if _, fixed := lows[axis].Add(highs[axis]).Const(); !fixed {
+		if !lows[axis].Add(highs[axis]).IsConst() {
 			x = n.Shaped(x, "the padded tensor", shape...)
 		}
 	}

@@ -19,8 +19,8 @@ func reshape(n *node) *graph.Value {
 	x, shape, copies := n.in(0), n.sizes(1), !n.flag("allowzero")
 	known, chosen := n.isKnown(1), choosesCode(n.in(1), map[*graph.Value]bool{})
 	for axis, size := range shape {
-		switch _, fixed := size.Const(); {
-		case !fixed && (chosen || !known && !size.NonNegative()):
+		switch {
+		case !size.IsConst() && (chosen || !known && !size.NonNegative()):
 			n.Require(size.Plus(1), "shape ", dim.Shape(n.sizes(1)), " has a negative size")
 			shape[axis] = n.Measure(n.SliceAxis(decodedShape(n, copies), 0, dim.Const(axis), dim.Const(1)))[0]
 		case !copies:
@@ -28,7 +28,7 @@ func reshape(n *node) *graph.Value {
 			n.Failf("%s has no axis %d to copy", x.Type, axis)
 		case size.Is(0):
 			shape[axis] = x.Shape[axis]
-		case !fixed && axis < x.Rank() && !dim.Mod(x.Shape[axis], size).Is(0):
+		case !size.IsConst() && axis < x.Rank() && !dim.Mod(x.Shape[axis], size).Is(0):
 			// Following a dynamic 0 would put a choice into every later size, to serve only empty tensors.
 			n.Require(size.Sub(dim.Min(x.Shape[axis], dim.Const(1))), "size ", size.String(), " cannot be ", size, " here")
 		}

@@ -68,7 +68,7 @@ func stft(n *node) *graph.Value {
 		if n.optional(3) != nil {
 			n.RequireEqual(length, window.Shape[0], "a window of ", window.Shape[0], " does not suit frames of ", length)
 		}
-		if _, fixed := length.Const(); !fixed || n.optional(3) == nil {
+		if !length.IsConst() || n.optional(3) == nil {
 			length = window.Shape[0]
 		}
 	}

@@ -15,9 +15,9 @@ import (
 // A product may have to decode its weights. For few rows it does so in
 // registers. For more it decodes each strip into scratch once, and then runs as any other.
 const (
-	fewRows       = 2
-	minScaleBlock = 8 // terms that are worth taking a scale out of
-	sumsInFlight  = 4
+	maxDecodedRows = 2
+	minScaleBlock  = 8 // terms that are worth taking a scale out of
+	sumsInFlight   = 4
 )
 
 // decodesWeights is false of weights that any tile can widen as it loads them, at no cost.
@@ -31,7 +31,7 @@ func (w *writer) decodesWeights(s *fuse.Stage) bool {
 // workgroupPanels gives few rows several strips, since each is then little work and little memory.
 func (w *writer) workgroupPanels(s *fuse.Stage, rows dim.Expr) dim.Expr {
 	if w.decodesWeights(s) && storedWeights(s) == nil {
-		return w.stripPanels(s).Mul(per(dim.Const(2*fewRows), rows))
+		return w.stripPanels(s).Mul(per(dim.Const(2*maxDecodedRows), rows))
 	}
 	return w.stripPanels(s)
 }
@@ -50,7 +50,7 @@ func (p *product) strips(panels span) {
 		each(p.strip)
 		return
 	}
-	few := slices.DeleteFunc(p.heights(), func(height int) bool { return height > fewRows || p.machine.Interpreted || p.streamsFewRows })
+	few := slices.DeleteFunc(p.heights(), func(height int) bool { return height > maxDecodedRows || p.machine.Interpreted || p.streamsFewRows })
 	count, isFew := p.Sub(p.block.row.to, p.block.row.from), p.Int(0)
 	for _, height := range few {
 		isFew = p.Add(isFew, p.Do(kernel.OpEq, count, p.Int(int64(height))))

@@ -60,7 +60,7 @@ func (w *writer) loops(points []point, vars []dim.Expr, leave int, carried carry
 		return inside(points, carried)
 	}
 	extent := vars[0].Extent()
-	if _, fixed := extent.Const(); !fixed { // an empty input may have other axes of any length
+	if !extent.IsConst() { // an empty input may have other axes of any length
 		extent = dim.Min(extent, dim.Extents(vars).Count())
 	}
 	return w.loop(points, vars[0], w.whole(extent), 1, carried, func(points []point, carried carry) carry {

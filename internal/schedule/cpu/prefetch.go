@@ -64,7 +64,7 @@ func (f *prefetcher) fetchFor(vars *scope, terms int64) {
 // hasLongSum returns 0 if dynamic terms turn out too few to hide the work of prefetching.
 func (p *product) hasLongSum() *kernel.Value {
 	const few = 12
-	if _, fixed := p.Terms().Const(); fixed {
+	if p.Terms().IsConst() {
 		return p.Int(1)
 	}
 	return p.size(dim.Less(dim.Const(few), p.Terms()))

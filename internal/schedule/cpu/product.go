@@ -80,7 +80,7 @@ func (w *writer) loneProduct(s *fuse.Stage) {
 
 // isNarrow returns whether dynamic columns turn out to fit one of a panel's several vectors.
 func (p *product) isNarrow() *kernel.Value {
-	if _, fixed := p.column.Extent().Const(); fixed || p.vectors == 1 || p.step < p.lanes || p.Root.Node.IsPaired() || p.Root.Node.IsIntegerDot() {
+	if p.column.Extent().IsConst() || p.vectors == 1 || p.step < p.lanes || p.Root.Node.IsPaired() || p.Root.Node.IsIntegerDot() {
 		return p.Int(0)
 	}
 	return p.size(dim.Less(p.column.Extent(), dim.Const(p.step+1)))
@@ -220,7 +220,7 @@ func (p *product) multiply(rows []point, panel *kernel.Value, next *prefetcher) 
 func (p *product) multiplyPlainly(rows []point, panel *kernel.Value, next *prefetcher) carry {
 	zeros := p.zeros(len(rows) * p.vectors)
 	return p.overTerms(slices.Concat(rows, p.panelPoints(panel)), zeros, func(groups []point, sums carry) carry {
-		if _, fixed := p.Terms().Const(); fixed || len(groups) > len(rows)+p.vectors { // not for each of a few last terms
+		if p.Terms().IsConst() || len(groups) > len(rows)+p.vectors { // not for each of a few last terms
 			next.fetch(groups[0].vars)
 		}
 		p.addGroups(groups, len(rows), sums)

@@ -49,13 +49,12 @@ func (w *writer) streams(s *fuse.Stage, height int) int {
 // streamedHeights returns the counts of rows for which a product is streamed. They follow each other.
 func (w *writer) streamedHeights(s *fuse.Stage, rows dim.Expr) (heights []int) {
 	t := w.tileOf(s)
-	_, fixedWeights := s.Root.Node.Args[1].Shape.Count().Const()
+	fixedWeights := s.Root.Node.Args[1].Shape.Count().IsConst()
 	if condition, _ := s.Guard(); condition != nil || w.machine.Interpreted || s.Root.Node.Batch > 0 || t.step != t.lanes || !fixedWeights {
 		return nil
 	}
-	_, fixed := rows.Const()
 	for h := 1; h <= maxStreamedRows && w.streams(s, h) > 0; h++ {
-		if smallest := rows.Smallest(); smallest == int64(h) || smallest < int64(h) && !fixed {
+		if smallest := rows.Smallest(); smallest == int64(h) || smallest < int64(h) && !rows.IsConst() {
 			heights = append(heights, h)
 		}
 	}

@@ -70,7 +70,7 @@ func (s *Site) SameShape(values ...*graph.Value) []*graph.Value {
 		}
 		for axis, size := range v.Shape {
 			s.RequireEqual(shape[axis], size, "the operands of ", s.Op.Name, " differ in shape: ", shape, " and ", v.Shape)
-			if _, fixed := size.Const(); fixed {
+			if size.IsConst() {
 				shape[axis] = size
 			}
 		}
