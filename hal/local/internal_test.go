@@ -49,3 +49,16 @@ func TestOnlyAStreakOfShortRunsRepaysWorkers(t *testing.T) {
 		}
 	}
 }
+
+func TestSeatsMeetOnlyOnAKnownCore(t *testing.T) {
+	var w whereabouts
+	for i, c := range []struct {
+		seat int
+		core uint32
+		want bool
+	}{{0, 0, false}, {0, 1, false}, {0, 1, false}, {1, 2, false}, {1, 1, true}, {0, 1, true}, {0, 2, false}, {1, 1, false}} {
+		if got := w.meets(c.seat, 2, c.core); got != c.want {
+			t.Errorf("wait %d: got %v, want %v", i, got, c.want)
+		}
+	}
+}

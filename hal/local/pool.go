@@ -122,6 +122,7 @@ func (post posting) awaitWork(p *pool) bool {
 		if idle := t - began; idle > spinDuringRun || idle > spinAfterRun && !post.team.running.Load() {
 			break
 		}
+		post.team.makeWay(post.seat, t-began)
 		if t-yielded > yieldInterval {
 			runtime.Gosched()
 			yielded = now()

@@ -34,6 +34,7 @@ type team struct {
 	sleeping atomic.Bool  // whether the caller waits on wake
 	wake     chan struct{}
 	seated   [maxThreads]atomic.Bool
+	cores    whereabouts
 
 	_        linePair
 	finished atomic.Int64 // by workers, over all dispatches
@@ -201,8 +202,10 @@ func (t *team) awaitWorkers() {
 		}
 		if spins == spinsPerCheck {
 			began = now()
-		} else if now()-began > callerSpin {
+		} else if waited := now() - began; waited > callerSpin {
 			t.sleep()
+		} else {
+			t.makeWay(0, waited)
 		}
 	}
 }
