@@ -178,6 +178,9 @@ func (s *Stage) mapIndices(change func(dim.Expr) dim.Expr) *Stage {
 	return mapped
 }
 
+// CostlyWeight is the [Weight] of a division or a math function.
+const CostlyWeight = 16
+
 // Weight estimates the vector instructions that the expressions take.
 func Weight(exprs []*Expr) (weight int64) {
 	Walk(exprs, func(e *Expr) {
@@ -187,7 +190,7 @@ func Weight(exprs []*Expr) (weight int64) {
 		case e.Kind == Lookup:
 			weight += 4
 		case e.Kind == Apply && e.Op.IsCostly():
-			weight += 16
+			weight += CostlyWeight
 		case e.Kind == Apply, e.Kind == Index:
 			weight++
 		}

@@ -80,7 +80,7 @@ func (l *layout) packedDot(p product) *graph.Value {
 	rows := sortedBy(graph.AxisRange(p.b, p.b+p.m), stored)
 	inner := sortedBy(graph.AxisRange(p.b+p.m, p.x.Rank()), stored)
 	// Each element of x is read once for every panel, but a panel is widened a vector at a time.
-	x := l.convertBase(l.transpose(p.x, slices.Concat(batch, rows, inner)), sumType(p.x.DType))
+	x := l.convertBase(l.joinHeads(l.transpose(p.x, slices.Concat(batch, rows, inner))), sumType(p.x.DType))
 
 	for i := range inner {
 		inner[i] -= p.m

@@ -23,6 +23,20 @@ func (l *layout) joinGroups(x *graph.Value, shape dim.Shape) *graph.Value {
 	return l.transpose(l.storeJoined(apart), graph.Invert(append(graph.OtherAxes(len(shape), []int{at}), at)))
 }
 
+// joinHeads has a batch of products write its results side by side if x joins them so, as
+// attention's heads are. A product that reads x then runs along whole rows, and can prefetch them.
+func (l *layout) joinHeads(x *graph.Value) *graph.Value {
+	turn := x.BeforeReshape().From(graph.OpTranspose)
+	if turn == nil || turn.Axes[len(turn.Axes)-1] != len(turn.Axes)-1 {
+		return x
+	}
+	heads := turn.Args[0]
+	if heads.From(graph.OpPackedDot) == nil || l.uses[heads] > 1 || !innermost(x.Shape).Equal(turn.Results[0].Shape[len(turn.Axes)-2:].Count()) {
+		return x
+	}
+	return l.copied(x)
+}
+
 // storeJoined joins the last two axes, and has the value stored so.
 func (l *layout) storeJoined(apart *graph.Value) *graph.Value {
 	last := apart.Rank() - 2

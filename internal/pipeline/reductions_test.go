@@ -109,7 +109,11 @@ var chains = map[string]func(m model, x value) value{
 	"two products": func(m model, x value) value {
 		return m.MatMul(m.Relu(m.MatMul(x, m.weights(f32, 24, 50))), m.weights(f32, 50, 7))
 	},
-	"attention": attention,
+	"attention":               attention,
+	"attention and a product": func(m model, x value) value { return m.MatMul(attention(m, x), m.Scale(m.weights(f32, 24, 24), 1./32)) },
+	"product divided": func(m model, x value) value {
+		return m.Softmax(m.WithNumber(graph.OpDiv, m.MatMul(x, m.weights(f32, 24, 35)), 5.5), []int{2})
+	},
 }
 
 func TestChains(t *testing.T) {

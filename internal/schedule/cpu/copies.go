@@ -27,6 +27,12 @@ func isPlainCopy(s *fuse.Stage) bool {
 // copyUnroll keeps the counting of a loop from slowing one that only moves whole vectors.
 const copyUnroll = 4
 
+// isBrief reports whether the stage does as little as scaling its rows, all within a chain's scratch.
+func (n *nest) isBrief() bool {
+	const twoLoadsAndAnOp = 5
+	return n.Stores[0].To.Buffer.Storage == fuse.Private && fuse.Weight(n.Values()) <= twoLoadsAndAnOp
+}
+
 // copies reports whether the stage does nothing else.
 func (n *nest) copies() bool {
 	e, p := n.Stores[0].Value, point{along: n.inner[len(n.inner)-1]}

@@ -55,7 +55,7 @@ func (w *writer) planNest(s *fuse.Stage, rows, inner []dim.Expr) *nest {
 	n.vectorised = storesAlong(n.Stage, last)
 	if n.vectorised && len(n.sum) == 0 {
 		n.vectorJam = w.overlap(s)
-		if s.Root == nil && n.copies() && !w.machine.Interpreted {
+		if s.Root == nil && (n.copies() || n.isBrief()) && !w.machine.Interpreted {
 			n.vectorJam = copyUnroll
 		}
 	} else if n.vectorised {

@@ -5,8 +5,10 @@ import (
 
 	"github.com/eyrie-ml/eyrie/internal/dim"
 	"github.com/eyrie-ml/eyrie/internal/fuse"
+	"github.com/eyrie-ml/eyrie/internal/graph"
 	"github.com/eyrie-ml/eyrie/internal/kernel"
 	"github.com/eyrie-ml/eyrie/internal/schedule/element"
+	"github.com/eyrie-ml/eyrie/tensor"
 )
 
 // tile is the part of a product's result that is held in registers: some rows of one panel.
@@ -42,6 +44,17 @@ const (
 	sumUnroll       = 4
 	maxShortSum     = 8 // terms in an innermost sum that is unrolled whole
 )
+
+// isLight reports whether an epilogue is few instructions. A float division is slow, but only one.
+func isLight(values []*fuse.Expr) bool {
+	weight := fuse.Weight(values)
+	fuse.Walk(values, func(e *fuse.Expr) {
+		if e.Kind == fuse.Apply && e.Op == graph.OpDiv && e.DType == tensor.F32 {
+			weight -= fuse.CostlyWeight - 1
+		}
+	})
+	return weight <= maxLightWeight
+}
 
 // stripPanels returns how many panels make a strip: the columns that are
 // computed for all of a block's rows while their part of the operand stays in cache.
@@ -139,7 +152,7 @@ func (w *writer) productOf(s *fuse.Stage, b block, batchAxes int) *product {
 func (w *writer) planProduct(s *fuse.Stage, b block, batchAxes int) *product {
 	p := w.productOf(s, b, batchAxes)
 	wholePanels := dim.Mod(p.column.Extent(), dim.Const(p.width())).Is(0)
-	p.light = fuse.Weight(s.Values()) <= maxLightWeight && w.lanesFor(s.Values()) == p.lanes && (wholePanels || p.step == p.lanes)
+	p.light = isLight(s.Values()) && w.lanesFor(s.Values()) == p.lanes && (wholePanels || p.step == p.lanes)
 	if !wholePanels || !p.light {
 		spool := w.launch.Reserve(p.sumType(), p.stripPanels.Times(int64(p.rows*p.width())), nil, w.machine.CacheLine)
 		p.spool = &spool
