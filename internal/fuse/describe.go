@@ -45,7 +45,7 @@ func (d *Dispatch) Labels() []string {
 	return labels
 }
 
-// Flops counts the arithmetic that the model asks for, a multiply-add as two.
+// Flops counts the arithmetic, a multiply-add as two. It leaves out a product that most rows skip.
 func (d *Dispatch) Flops() dim.Expr {
 	count := func(exprs []*Expr) (ops int64) {
 		Walk(exprs, func(e *Expr) {
@@ -58,7 +58,7 @@ func (d *Dispatch) Flops() dim.Expr {
 	var flops dim.Expr
 	for _, s := range d.Stages {
 		each := dim.Const(count(s.Values()))
-		if s.Is(graph.OpPackedDot) {
+		if condition, _ := s.Guard(); s.Is(graph.OpPackedDot) && condition == nil {
 			each = each.Add(s.Terms().Times(2))
 		} else if s.Is(graph.OpReduce) {
 			each = each.Add(s.Terms().Times(count(s.Root.Args) + 1))

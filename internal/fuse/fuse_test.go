@@ -27,3 +27,18 @@ func TestFlops(t *testing.T) {
 		t.Errorf("got %s, want 110*n", got)
 	}
 }
+
+func TestFlopsLeaveOutASkippedProduct(t *testing.T) {
+	m, err := graph.Parse(`func main(%x: f32[n, 5], %w: f32[1, 5, 16], %wanted: bool[n], %fast: f32[n, 10]) {
+		%0 = packed_dot %x, %w shape=[10] contract=1
+		%1 = broadcast %wanted axes=[0] : bool[n, 10]
+		%2 = select %1, %0, %fast
+		return %2
+	}`)
+	if err != nil {
+		t.Fatal(err)
+	}
+	if got := Fuse(m.Funcs[0], target.AVX2).Dispatches[0].Flops().String(); got != "10*n" {
+		t.Errorf("got %s, want 10*n", got)
+	}
+}
