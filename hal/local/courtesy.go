@@ -11,6 +11,8 @@ const (
 	// A turn is how long a thread works between yields.
 	shortestTurn = 150 * time.Microsecond
 	longestTurn  = 20 * time.Millisecond
+	// emptyYield is the most that a yield takes if nobody else runs.
+	emptyYield = time.Microsecond
 )
 
 // A courtesy lets timers, the garbage collector and other goroutines run while
@@ -37,10 +39,22 @@ func (c *courtesy) yieldIfDue() {
 	if before < c.nextYield {
 		return
 	}
-	runtime.Gosched()
+	after := yieldWhileWanted(before)
 	// Working for as long as the others did keeps a fair share beside busy goroutines.
-	after := now()
 	c.nextYield = after + min(max(after-before, shortestTurn), longestTurn)
+}
+
+// yieldWhileWanted lends the processor for up to a turn, and returns the time at which it came back.
+// The collector yields after each span that it sweeps, so single yields would give it one span a turn.
+func yieldWhileWanted(began time.Duration) time.Duration {
+	for before := began; ; {
+		runtime.Gosched()
+		after := now()
+		if after-before < emptyYield || after-began > shortestTurn {
+			return after
+		}
+		before = after
+	}
 }
 
 var epoch = time.Now()
