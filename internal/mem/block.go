@@ -49,7 +49,11 @@ func Alloc(size int64) (*Block, error) {
 		return nil, fmt.Errorf("cannot allocate %d bytes: %w", size, err)
 	}
 	pages := alignedPart(mapping, whole, HugePage)
-	adviseHugePages(pages[:(n+HugePage/2)/HugePage*HugePage]) // not one that would be mostly empty
+	unused := HugePage / 4 // at most, of the last huge page
+	if n < HugePage {
+		unused = HugePage / 2
+	}
+	adviseHugePages(pages[:(n+unused)/HugePage*HugePage])
 	return mapped(mapping, pages[:n:n]), nil
 }
 
