@@ -75,7 +75,10 @@ func (r *run) start(ctx context.Context, work hal.Work) error {
 }
 
 func (r *run) execute(times []time.Duration) error {
-	shared := r.streak.repaysWorkers(r.commands.sharedCost)
+	shared, record := r.wantsWorkers()
+	if record != nil {
+		defer func(began time.Duration) { record.note(now() - began) }(now())
+	}
 	if r.commands.long || shared {
 		workers.enter()
 		defer workers.leave()
@@ -85,24 +88,36 @@ func (r *run) execute(times []time.Duration) error {
 		t = workers.form(r)
 		defer workers.dismiss(t)
 	}
+	return r.dispatchAll(t, times)
+}
+
+func (r *run) dispatchAll(t *team, times []time.Duration) error {
+	trial := r.commands.onTrial()
 	for i := range r.commands.steps {
+		s := &r.commands.steps[i]
 		var began time.Duration
-		if times != nil {
+		if times != nil || trial {
 			began = now()
 		}
-		if err := r.dispatch(&r.commands.steps[i], t); err != nil {
+		if err := r.dispatch(s, t); err != nil {
 			return err
 		}
 		if times != nil {
 			times[i] = now() - began
 		}
+		if trial {
+			r.commands.sharing.steps[i].fastest.note(now() - began)
+		}
+	}
+	if trial {
+		r.commands.endTrial()
 	}
 	return nil
 }
 
 func (r *run) dispatch(s *step, t *team) error {
-	if t != nil && s.threads > 1 {
-		return t.dispatch(s)
+	if threads := r.commands.threads(s); t != nil && threads > 1 {
+		return t.dispatch(s, threads)
 	}
 	if r.commands.guarded {
 		return r.dispatchGuarded(s)

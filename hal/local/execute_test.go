@@ -32,7 +32,7 @@ func mirrorChain(code hal.Executable, seed uint64) (commands []hal.Command, want
 	for i := range 40 {
 		n, dst, src := random.Int64N(most+1), i%2, 1-i%2
 		commands = append(commands, hal.Dispatch{
-			Executable: code, Workgroups: n, Cost: time.Duration(random.IntN(12)) * time.Microsecond,
+			Executable: code, Workgroups: n, Cost: time.Duration(random.IntN(24)) * time.Microsecond, // too long for a duel
 			Bindings: []hal.Range{{Slot: dst, Length: 8 * n}, {Slot: src, Length: 8 * n}}, Sizes: []int64{n},
 		})
 		for id := range n {

@@ -50,6 +50,60 @@ func TestOnlyAStreakOfShortRunsRepaysWorkers(t *testing.T) {
 	}
 }
 
+func TestTrialsCorrectOnlyAnEstimateThatIsTooLow(t *testing.T) {
+	const unit = costPerThread
+	for _, c := range []struct {
+		estimate time.Duration
+		times    [trialRuns]time.Duration
+		want     int
+	}{
+		{0, [...]time.Duration{9 * unit, 3 * unit, 5 * unit, 9 * unit}, 3},
+		{0, [...]time.Duration{9 * unit, 0, 9 * unit, 9 * unit}, 1},
+		{0, [...]time.Duration{time.Hour, time.Hour, time.Hour, time.Hour}, 6},
+		{4 * unit, [...]time.Duration{unit, unit, unit, unit}, 4},
+	} {
+		commands := &commandBuffer{steps: []step{{workgroups: 6, cost: c.estimate}}, sharing: sharing{threads: 8, steps: make([]stepSharing, 1)}}
+		for _, took := range c.times {
+			commands.sharing.steps[0].fastest.note(took)
+			commands.endTrial()
+		}
+		if got := commands.threads(&commands.steps[0]); got != c.want || commands.onTrial() || (commands.sharing.cost.Load() > 0) != (got > 1) {
+			t.Errorf("estimate %v and times %v: got %d threads, want %d", c.estimate, c.times, got, c.want)
+		}
+	}
+}
+
+func TestEachDuelDecidesUntilTheNext(t *testing.T) {
+	var d duel
+	for _, c := range []struct {
+		together, alone time.Duration
+		wantAlone       int // runs
+	}{
+		{100, 200, trialRuns},
+		{200, 100, duelPeriod - settlingRuns - trialRuns},
+		{100, 95, duelPeriod - settlingRuns - trialRuns},
+		{100, 101, trialRuns},
+		{100, 95, trialRuns},
+		{longestDuel, 100, 0},
+	} {
+		alone := 0
+		for range duelPeriod {
+			together, record := d.next()
+			took := c.together
+			if !together {
+				took = c.alone
+				alone++
+			}
+			if record != nil {
+				record.note(took)
+			}
+		}
+		if alone != c.wantAlone {
+			t.Errorf("%v together and %v alone: %d runs were alone, want %d", c.together, c.alone, alone, c.wantAlone)
+		}
+	}
+}
+
 func TestSeatsMeetOnlyOnAKnownCore(t *testing.T) {
 	var w whereabouts
 	for i, c := range []struct {

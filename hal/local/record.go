@@ -12,10 +12,6 @@ import (
 )
 
 const (
-	// costPerThread is the least work that repays handing it to another core.
-	costPerThread = 2 * time.Microsecond
-	// costToWake is the least work in a run that repays waking a parked worker.
-	costToWake = 20 * time.Microsecond
 	// leastCallCost keeps an estimate that is far too low from hiding the clock for long.
 	leastCallCost = 4 * time.Microsecond
 
@@ -27,10 +23,10 @@ type commandBuffer struct {
 	steps        []step
 	slotBytes    []int64 // how much of each slot the steps use
 	scratchBytes int64
-	params       int           // the most that a step has
-	long         bool          // whether a run counts as occupying a processor
-	sharedCost   time.Duration // of the steps that workers could help with
-	guarded      bool          // whether steps run on copies that end at guard pages
+	params       int  // the most that a step has
+	long         bool // whether a run counts as occupying a processor
+	guarded      bool // whether steps run on copies that end at guard pages
+	sharing      sharing
 }
 
 func (c *commandBuffer) Len() int { return len(c.steps) }
@@ -42,7 +38,7 @@ type step struct {
 	entry        int
 	workgroups   int64
 	scratchBytes int64
-	threads      int // how many are worth using
+	cost         time.Duration // as estimated
 	callCost     time.Duration
 	bindings     []binding
 	sizes        []int64
@@ -65,22 +61,20 @@ func (b *binding) whole(table [][]byte) []byte {
 func (b *binding) bytes(table [][]byte) []byte { return b.whole(table)[b.start:b.end:b.end] }
 
 func (d *device) Record(commands []hal.Command) (hal.CommandBuffer, error) {
-	c := &commandBuffer{steps: make([]step, 0, len(commands)), guarded: d.guarded}
+	c := &commandBuffer{steps: make([]step, 0, len(commands)), guarded: d.guarded, sharing: sharing{threads: d.threads, steps: make([]stepSharing, len(commands))}}
 	var cost time.Duration
 	for i, command := range commands {
 		dispatch, err := asDispatch(command)
 		if err == nil {
-			err = c.add(dispatch, d.threads)
+			err = c.add(dispatch)
 		}
 		if err != nil {
 			return nil, fmt.Errorf("command %d: %w", i, err)
 		}
-		cost += min(dispatch.Cost, costToWake)
-		if c.steps[i].threads > 1 {
-			c.sharedCost += min(dispatch.Cost, costToWake)
-		}
+		cost += min(dispatch.Cost, longestDuel)
 	}
-	c.long = cost >= costToWake
+	c.long, c.sharing.brief = cost >= costToWake, cost < longestDuel
+	c.share()
 	return c, nil
 }
 
@@ -96,7 +90,7 @@ func asDispatch(command hal.Command) (hal.Dispatch, error) {
 	return hal.Dispatch{}, fmt.Errorf("unknown command %T%.0w", command, errors.ErrUnsupported)
 }
 
-func (c *commandBuffer) add(d hal.Dispatch, threads int) error {
+func (c *commandBuffer) add(d hal.Dispatch) error {
 	code, ok := d.Executable.(*executable)
 	switch {
 	case !ok:
@@ -114,7 +108,7 @@ func (c *commandBuffer) add(d hal.Dispatch, threads int) error {
 		entry:        d.Entry,
 		workgroups:   d.Workgroups,
 		scratchBytes: int64(code.entries[d.Entry].SpillBytes) + d.PrivateBytes,
-		threads:      int(min(int64(threads), d.Workgroups, max(int64(d.Cost/costPerThread), 1))),
+		cost:         d.Cost,
 		callCost:     max(d.Cost/time.Duration(max(d.Workgroups, 1)), leastCallCost),
 		bindings:     make([]binding, len(d.Bindings)),
 		sizes:        slices.Clone(d.Sizes),

@@ -92,10 +92,10 @@ func (s *share) steal(divisor int64) (first, end int64) {
 }
 
 // dispatch runs a step on the caller and whichever workers can be had.
-func (t *team) dispatch(s *step) error {
+func (t *team) dispatch(s *step, threads int) error {
 	var room [maxThreads]uint8
 	seats := append(room[:0], 0)
-	for seat := 1; seat < s.threads; seat++ {
+	for seat := 1; seat < threads; seat++ {
 		if t.seated[seat].Load() || workers.recruit(t, seat) {
 			seats = append(seats, uint8(seat))
 		}
