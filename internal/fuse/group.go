@@ -46,18 +46,20 @@ type grouping struct {
 	demands   map[*graph.Value]demand
 	cheap     map[*graph.Value]int // how many nodes make a value from indices and scalars alone
 	uses      map[*graph.Value]int
+	lastRoots map[*graph.Value]*graph.Node // see noteRoot
 }
 
 func group(p *Program) *grouping {
 	g := &grouping{homes: map[*graph.Value]home{}, demands: map[*graph.Value]demand{}, cheap: map[*graph.Value]int{}}
 	g.uses = p.Func.Uses()
-	g.decodings = map[*graph.Value]int{}
+	g.decodings, g.lastRoots = map[*graph.Value]int{}, map[*graph.Value]*graph.Node{}
 	for i, v := range p.Func.Params {
 		g.homes[v] = whole(&Buffer{Type: v.Type, Storage: Input, Index: i})
 	}
 	for _, n := range p.Func.Nodes {
 		g.noteSource(n)
 		g.noteDecoding(n)
+		g.noteRoot(n)
 	}
 	for i, v := range p.Func.Results {
 		g.place(v, whole(&Buffer{Type: v.Type, Storage: Output, Index: i}))
@@ -201,7 +203,7 @@ func (g *grouping) fitsReader(n *graph.Node, d demand) bool {
 		return true
 	case n == d.job.root:
 		return true
-	case d.repeated || d.job.nodes >= maxStageNodes:
+	case d.repeated || d.job.nodes >= maxStageNodes, g.narrowsOtherRoot(n, d.job):
 		return false
 	case d.shared:
 		return g.centres(n)

@@ -17,29 +17,35 @@ func (g regrouper) stacked(product placed) *chain {
 		return nil
 	}
 	x, y, out := product.Root.Args[0], product.Root.Args[1], product.Stores[0].To.Buffer
-	if x.Kind != Load || y.Kind != Load || y.DType != tensor.F32 || y.From.Buffer.Storage != Constant {
+	if x.Kind != Load || y.Kind != Load || y.DType != tensor.F32 && !product.Root.Node.IsIntegerDot() || y.From.Buffer.Storage != Constant {
 		return nil
 	}
 	in := x.From.Buffer
 	before, after := sole(g.writers[in]), sole(g.readers[out])
 	if before.Stage == nil || after.Stage == nil || before.Root != nil || after.Root != nil ||
-		len(g.readers[in]) != 1 || len(g.writers[out]) != 1 || in.Storage != Temporary || out.Storage != Temporary ||
+		sole(g.readers[in]).Stage == nil || len(g.writers[out]) != 1 || in.Storage != Temporary || out.Storage != Temporary ||
 		slices.ContainsFunc(before.Stores, func(s Store) bool { return s.To.Buffer != in }) ||
 		slices.ContainsFunc(after.Loads(), func(a Access) bool { return a.Buffer != out && a.Buffer.Storage != Constant }) {
 		return nil
 	}
 	own, shape := dim.Index(product.Axes), dim.Extents(product.Axes)
-	stacks := [2]stack{{in, shape[0], shape[1], product.Root.Sum[0].Extent()}, {out, shape[0], shape[1], shape[2]}}
+	term := dim.Index(product.Root.Sum)[0].Times(int64(product.Root.Node.WordTerms()))
+	stacks := [2]stack{{in, shape[0], shape[1], product.Root.Sum[0].Extent().Times(int64(product.Root.Node.WordTerms()))}, {out, shape[0], shape[1], shape[2]}}
 	block := g.stackRows(product, stacks)
 	if block == 0 {
 		return nil
 	}
 	layers := [2]map[*Access]dim.Expr{stacks[0].layersIn(before.Stage), stacks[1].layersIn(after.Stage)}
-	if layers[0] == nil || layers[1] == nil || !x.From.Offset.Equal(stacks[0].at(own[0], own[1], dim.Index(product.Root.Sum)[0])) ||
+	if layers[0] == nil || layers[1] == nil || !x.From.Offset.Equal(stacks[0].at(own[0], own[1], term)) ||
 		!product.Stores[0].To.Offset.Equal(stacks[1].at(own[0], own[1], own[2])) {
 		return nil
 	}
-	layers[0][&x.From], layers[1][&product.Stores[0].To] = own[0], own[0]
+	layers[1][&product.Stores[0].To] = own[0]
+	Walk(product.Root.Args, func(e *Expr) { // each term of a word is a load
+		if e.From.Buffer == in {
+			layers[0][&e.From] = own[0]
+		}
+	})
 	for i, s := range stacks {
 		s.keep(block, layers[i], int64(g.machine.CacheLine))
 	}
@@ -66,10 +72,12 @@ func (s stack) at(layer, row, column dim.Expr) dim.Expr {
 	return layer.Mul(s.rows).Add(row).Mul(s.columns).Add(column)
 }
 
+func (s stack) rowBytes() dim.Expr { return s.layers.Mul(s.columns).Times(int64(s.DType.Size())) }
+
 // stackRows returns how many rows a workgroup should take, or 0 if its blocks would wait for the weights or be too few.
 func (g regrouper) stackRows(product placed, stacks [2]stack) int64 {
 	const leastTiles = 2 // that share each fetch of the weights
-	rowBytes, fixed := stacks[0].layers.Mul(stacks[0].columns.Add(stacks[1].columns)).Times(int64(tensor.F32.Size())).Const()
+	rowBytes, fixed := stacks[0].rowBytes().Add(stacks[1].rowBytes()).Const()
 	cache := int64(g.machine.L2Bytes)
 	if !fixed || rowBytes == 0 || product.Root.Args[1].From.Buffer.Bytes().Guess() > 2*cache {
 		return 0
