@@ -15,7 +15,7 @@ func (l *layout) roundsToBFloat(p product, x, y *graph.Value) bool {
 // bfloatDot multiplies x by y [B..., K..., N] in pairs of bf16 terms.
 func (l *layout) bfloatDot(p product, x, y *graph.Value) *graph.Value {
 	attrs := graph.Attrs{DType: tensor.F32, Batch: p.b, Contract: p.k, Shape: y.Shape[y.Rank()-1:], Form: graph.BFloatDot}
-	x, y = l.inWords(l.bfloatBits(x), l.bfloatBits(y), attrs)
+	x, y = l.inWords(l.bfloatBits(x), l.bfloatBits(y), &attrs)
 	packed := l.Emit(graph.OpPack, graph.Attrs{Batch: p.b, Steps: []int{l.panelWidth(p, l.machine.TileRows)}}, y)[0]
 	return l.Emit(graph.OpPackedDot, attrs, x, packed)[0]
 }

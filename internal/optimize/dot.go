@@ -88,10 +88,7 @@ func (l *layout) packedDot(p product) *graph.Value {
 	columns := p.columns().Count()
 	y := l.transpose(p.y, slices.Concat(batch, inner, graph.AxisRange(p.b+p.k, p.y.Rank())))
 	y = l.reshape(y, append(slices.Clone(y.Shape[:p.b+p.k]), columns))
-	v := l.integerWinograd(p, x, y)
-	if v == nil {
-		v = l.byteDot(p, x, y)
-	}
+	v := l.codedDot(p, x, y)
 	if k := nonUnitAxes(y.Shape[:p.b+p.k]); v == nil && p.b == 0 && len(k) == 1 && !l.roundsToBFloat(p, x, y) {
 		v = l.pairedDot(p, l.reshape(x, append(slices.Clone(x.Shape[:p.m]), y.Shape[k[0]])), l.reshape(y, dim.Shape{y.Shape[k[0]], columns}))
 	}

@@ -8,6 +8,10 @@ import (
 // isInteger reports whether the product is best taken as an integer dot.
 func (p product) isInteger() bool { return p.x.DType == tensor.I8 || p.x.DType == tensor.I16 }
 
+func (l *layout) withInteger(op graph.Op, x *graph.Value, n int64) *graph.Value {
+	return l.Apply(op, x, l.Fill(l.Integer(x.DType, n), x.Shape))
+}
+
 // integerOperands prepares x [B..., M..., K...] and y [B..., K..., N] for a
 // packed integer dot, whose attributes it completes. If a lane can take a pair
 // of terms, they become neighbours in x's memory, and one element of y.
@@ -17,5 +21,5 @@ func (l *layout) integerOperands(x, y *graph.Value, attrs *graph.Attrs) (_, _ *g
 		return x, y
 	}
 	attrs.Form = graph.HalvesDot
-	return l.inWords(x, y, *attrs)
+	return l.inWords(x, y, attrs)
 }

@@ -2,6 +2,7 @@ package optimize
 
 import (
 	"math"
+	"math/bits"
 	"slices"
 
 	"github.com/eyrie-ml/eyrie/internal/dim"
@@ -21,80 +22,86 @@ var (
 	forAnyWeights   = blocking{[]int{4}, 128, 64}
 )
 
-// Blocks that fail the bound are slower than widened codes, and with weights any larger most would.
-const greatestMeanWeight = 32
+const (
+	// Blocks that fail the bound are slower than widened codes, and with weights any larger most would.
+	greatestMeanWeight = 32
+	shortSumShare      = 0.65 // of the time that widened codes take
+	leastCopiedRun     = 16   // codes that lie together in a window, or copying it costs more than short sums save
+)
 
-// blockWords returns how many words of y [K..., N] a short sum takes, or 0 if none would pay. Weights that are not small
-// need codes that start from 0, as those after a ReLU do: only then does the bound keep pairs from saturating too.
-func blockWords(p product, codes, zero, y *graph.Value) int {
-	terms, columns := y.Shape[:y.Rank()-1], y.Shape[y.Rank()-1]
+// chooseBlock returns how many words a short sum takes, or 0 if none would pay. Weights that are not small need
+// codes that start from 0, as those after a ReLU do: only then does the bound keep pairs from saturating too.
+func (b byteProduct) chooseBlock(meanWeight float64) int {
+	terms, columns := b.weights.Shape[:b.k], b.weights.Shape[b.weights.Rank()-1]
 	count, fixed := terms.Count().Const()
-	if !fixed || p.b > 0 || len(nonUnitAxes(terms)) != 1 || p.m+2 > graph.MaxRank || p.rows().Count().AtMost(dim.Const(maxFewRows)) ||
-		!isContiguous(codes, p.m+nonUnitAxes(terms)[0]) {
+	axes := nonUnitAxes(terms)
+	if !fixed || b.b > 0 || len(axes) == 0 || b.m+2 > graph.MaxRank || b.rows().Count().AtMost(dim.Const(maxFewRows)) {
 		return 0
 	}
-	b := forSmallWeights
-	if !hasSmallWeights(y) {
-		if b = forAnyWeights; !isZero(zero) || meanMagnitude(byteWeights(y)) > greatestMeanWeight {
+	if last := axes[len(axes)-1]; !isContiguous(b.codes, b.m+last) || terms[last].Guess() < leastCopiedRun {
+		return 0
+	}
+	rule := forSmallWeights
+	if b.form != graph.SmallByteDot {
+		if rule = forAnyWeights; !isZero(b.zero) || meanWeight > greatestMeanWeight {
 			return 0
 		}
 	}
-	for _, words := range b.words {
-		if count%int64(words*quad) == 0 && count >= b.leastTerms && columns.Guess() >= b.leastColumns {
+	for _, words := range rule.words {
+		if count%int64(words*quad) == 0 && count >= rule.leastTerms && columns.Guess() >= rule.leastColumns {
 			return words
 		}
 	}
 	return 0
 }
 
-func meanMagnitude(weights []int8) float64 {
-	if len(weights) == 0 {
-		return math.Inf(1)
-	}
-	sum := 0
-	for _, w := range weights {
-		sum += max(int(w), -int(w))
-	}
-	return float64(sum) / float64(len(weights))
-}
-
 // shortSumDot returns a dot that sums blocks of some words in 16 bits (see [graph.ShortSumDot]).
 // By Cauchy and Schwarz no such sum exceeds the length of its codes times that of its weights.
-func (l *layout) shortSumDot(p product, codes, zero, y *graph.Value, words int, attrs, pack graph.Attrs) *graph.Value {
-	columns := y.Shape[y.Rank()-1]
-	blocks := int(y.Shape[:y.Rank()-1].Count().Guess()) / (words * quad)
-	codes = l.AssumeShape(codes, slices.Concat(codes.Shape[:p.m], dim.Fixed(blocks, words*quad)))
-	y = l.AssumeShape(y, append(dim.Fixed(blocks, words*quad), columns))
-	packed := func(v *graph.Value) *graph.Value { return l.Emit(graph.OpPack, pack, v)[0] }
-	with := func(op graph.Op, v *graph.Value, n int64) *graph.Value {
-		return l.Apply(op, v, l.Fill(l.Integer(tensor.I32, n), v.Shape))
+func (l *layout) shortSumDot(b byteProduct) *graph.Value {
+	codes, terms, columns, words := b.codes, b.weights.Shape[:b.k], b.weights.Shape[b.k], b.blockWords
+	if len(nonUnitAxes(terms)) > 1 { // so that a window's blocks follow each other
+		codes = l.copied(codes)
 	}
-	squared := func(v *graph.Value, axes ...int) *graph.Value {
-		return l.ReduceWith(graph.OpAdd, l.Apply(graph.OpMul, v, v), axes)
+	blocks := int(terms.Count().Guess()) / (words * quad)
+	codes = l.AssumeShape(codes, slices.Concat(codes.Shape[:b.m], dim.Fixed(blocks, words*quad)))
+	y := l.AssumeShape(b.weights, append(dim.Fixed(blocks, words*quad), columns))
+	squared := func(v *graph.Value) *graph.Value {
+		return l.ReduceWith(graph.OpAdd, l.Apply(graph.OpMul, v, v), []int{1, 3})
 	}
 
 	// The two halves of a word have sums of their own.
 	halves := l.Convert(l.AssumeShape(y, append(dim.Fixed(blocks, words, 2, 2), columns)), tensor.I32)
-	centred := l.Convert(codes, tensor.I32)
+	centred, form := l.Convert(codes, tensor.I32), graph.ShortSumDot
+	if b.form == graph.SmallByteDot {
+		form = graph.SmallShortSumDot
+	}
 	var weights *graph.Value
 	var forZero []*graph.Value
-	if isZero(zero) { // so only the weights of one sign can take a sum far
-		weights = l.Apply(graph.OpMax, squared(with(graph.OpMax, halves, 0), 1, 3), squared(with(graph.OpMin, halves, 0), 1, 3))
+	if isZero(b.zero) { // so only the weights of one sign can take a sum far
+		weights = l.Apply(graph.OpMax, squared(l.withInteger(graph.OpMax, halves, 0)), squared(l.withInteger(graph.OpMin, halves, 0)))
 	} else {
-		weights = squared(halves, 1, 3)
-		centred = l.Apply(graph.OpSub, centred, l.Fill(l.Convert(zero, tensor.I32), codes.Shape))
+		weights = squared(halves)
+		centred = l.Apply(graph.OpSub, centred, l.Fill(l.Convert(b.zero, tensor.I32), codes.Shape))
 		blockSums := l.words(l.Convert(l.ReduceWith(graph.OpAdd, halves, []int{1, 3}), tensor.I16), 1, 2)
-		forZero = []*graph.Value{zero, packed(l.AssumeShape(blockSums, dim.Shape{dim.Const(blocks), columns}))}
+		form, forZero = graph.ZeroPointDot, []*graph.Value{b.zero, l.bytePanels(b, l.AssumeShape(blockSums, dim.Shape{dim.Const(blocks), columns}))}
 	}
-	weights = with(graph.OpMax, l.ReduceWith(graph.OpMax, packed(weights), []int{2, 3}), 1)
-	limits := l.Apply(graph.OpDiv, l.Fill(l.Integer(tensor.I32, math.MaxInt16*math.MaxInt16), weights.Shape), weights)
-	switch attrs.Contract = 2; {
-	case forZero != nil:
-		attrs.Form = graph.ZeroPointDot
-	case attrs.Form == graph.SmallByteDot:
-		attrs.Form = graph.SmallShortSumDot
-	default:
-		attrs.Form = graph.ShortSumDot
-	}
-	return l.Emit(graph.OpPackedDot, attrs, append([]*graph.Value{codes, packed(l.words(y, 1, quad)), squared(centred, p.m+1), limits}, forZero...)...)[0]
+	weights = l.withInteger(graph.OpMax, l.ReduceWith(graph.OpMax, l.bytePanels(b, weights), []int{2, 3}), 1)
+	lengths, unit := l.halfLengths(centred)
+	limits := l.Apply(graph.OpDiv, l.Fill(l.Integer(tensor.I32, math.MaxInt16*math.MaxInt16/unit), weights.Shape), weights)
+	limits = l.withInteger(graph.OpSub, limits, int64(2*words))
+	return l.Emit(graph.OpPackedDot, b.attrs(form, 2), append([]*graph.Value{codes, l.bytePanels(b, l.words(y, 1, quad)), lengths, limits}, forZero...)...)[0]
+}
+
+// halfLengths returns for each block of codes the greater sum of squares, of its words' first halves and of their second.
+// Each square is rounded down to a unit at which both sums fit one u32, so that they take one pass.
+func (l *layout) halfLengths(centred *graph.Value) (lengths *graph.Value, unit int64) {
+	const halfBits = 16
+	last := centred.Rank() - 1
+	terms := int(centred.Shape[last].Guess())
+	shift := int64(bits.Len(uint(terms/2 - 1)))
+	places, _ := tensor.FromSlice(slices.Repeat([]uint32{0, 0, halfBits, halfBits}, terms/quad), terms)
+	squares := l.withInteger(graph.OpShr, l.Bitcast(l.Apply(graph.OpMul, centred, centred), tensor.U32), shift)
+	both := l.ReduceWith(graph.OpAdd, l.Apply(graph.OpShl, squares, l.broadcast(l.Constant(places), centred.Shape, []int{last})), []int{last})
+	greater := l.Apply(graph.OpMax, l.withInteger(graph.OpAnd, both, 1<<halfBits-1), l.withInteger(graph.OpShr, both, halfBits))
+	return l.Bitcast(greater, tensor.I32), 1 << shift
 }

@@ -30,20 +30,28 @@ type winograd struct {
 	algorithms []bilinear // for each axis
 }
 
+// winogradFor returns the best way to convolve x with y by tiles, if one pays.
+func (l *layout) winogradFor(x, y *graph.Value) (w winograd, ok bool) {
+	if !l.allowsFastAlgorithms() || x.Base() == x || !l.isConstant(y) || 3*x.Rank() > graph.MaxRank {
+		return w, false
+	}
+	if w.convolution, ok = l.convolutionOf(x, y); ok {
+		w.layout = l
+		w.algorithms = w.choose()
+	}
+	return w, w.algorithms != nil
+}
+
 // withWinograd returns plain, the product of x and y, computed the fast way wherever that is safe.
 func (l *layout) withWinograd(plain, x, y *graph.Value) *graph.Value {
-	if !l.allowsFastAlgorithms() || x.DType != tensor.F32 || x.Base() == x || !l.isConstant(y) || 3*x.Rank() > graph.MaxRank {
+	if x.DType != tensor.F32 {
 		return plain
 	}
-	c, ok := l.convolutionOf(x, y)
+	w, ok := l.winogradFor(x, y)
 	if !ok {
 		return plain
 	}
-	w := winograd{layout: l, convolution: c}
-	if w.algorithms = w.choose(); w.algorithms == nil {
-		return plain
-	}
-	scales := balanceOf(c.filters)
+	scales := balanceOf(w.filters)
 	if scales == nil || scales.density < leastFilterDensity || scales.zeros() > maxFilterZeros {
 		return plain
 	}

@@ -39,11 +39,7 @@ func (w winograd) choose() (best []bilinear) {
 	if len(filtered) > 1 {
 		limit = maxPointsOfTwo
 	}
-	rows, taps := 1.0, 1.0
-	for _, a := range w.axes {
-		rows, taps = rows*float64(a.outputs.Guess()), taps*float64(a.taps)
-	}
-	bestTime := (1 - leastSaving) * w.productTime(taps, rows)
+	bestTime := (1 - leastSaving) * w.plainTime()
 	var try func(chosen []bilinear, tilePoints int)
 	try = func(chosen []bilinear, tilePoints int) {
 		if len(chosen) == len(w.axes) {
@@ -60,6 +56,14 @@ func (w winograd) choose() (best []bilinear) {
 	}
 	try(nil, 1)
 	return best
+}
+
+func (w winograd) plainTime() float64 {
+	rows, taps := 1.0, 1.0
+	for _, a := range w.axes {
+		rows, taps = rows*float64(a.outputs.Guess()), taps*float64(a.taps)
+	}
+	return w.productTime(taps, rows)
 }
 
 // productTime estimates, in multiply-adds, a batch of products with so many rows. Few rows wait for their weights.

@@ -10,39 +10,28 @@ import (
 	"github.com/eyrie-ml/eyrie/tensor"
 )
 
-// integerWinograd convolves centred codes x with 8-bit filters y exactly, or returns nil. Transformed
+// integerWinograd convolves centred codes x with 8-bit filters exactly, or returns nil. Transformed
 // codes and filters fit 16 bits. Sums may wrap, since each result is a known multiple of the true one.
-func (l *layout) integerWinograd(p product, x, y *graph.Value) *graph.Value {
-	if !l.allowsFastAlgorithms() || l.machine.ByteQuads || p.b > 0 || x.DType != tensor.I16 || y.DType != tensor.I8 ||
-		x.Base() == x || !l.isConstant(y) || l.isConstant(x) || 3*x.Rank() > graph.MaxRank {
+func (l *layout) integerWinograd(x *graph.Value, b byteProduct) *graph.Value {
+	if b.b > 0 {
 		return nil
 	}
-	if codes, _ := l.unsignedCodes(x); codes == nil {
-		return nil
-	}
-	c, ok := l.convolutionOf(x, y)
-	if !ok {
-		return nil
-	}
-	w := winograd{layout: l, convolution: c}
-	if !isMultiple(w.channels(), l.machine.LaneTerms) {
-		return nil
-	}
-	if w.algorithms = w.choose(); w.algorithms == nil {
+	w, ok := l.winogradFor(x, b.weights)
+	if !ok || !isMultiple(w.channels(), l.machine.LaneTerms) ||
+		b.blockWords > 0 && w.time(w.algorithms) > (1-leastSaving)*shortSumShare*w.plainTime() {
 		return nil
 	}
 	l.room -= w.filterBytes(w.algorithms)
 	var multiple int64
 	w.algorithms, multiple = inIntegers(w.algorithms)
-	sums := w.cropped(w.convolve(w.extended()), append(slices.Clone(x.Shape[:p.m]), w.columns()))
+	sums := w.cropped(w.convolve(w.extended()), append(slices.Clone(x.Shape[:b.m]), w.columns()))
 
-	number := func(n int64) *graph.Value { return l.Fill(l.Integer(tensor.I32, n), sums.Shape) }
 	twos := bits.TrailingZeros64(uint64(multiple))
 	if odd := multiple >> twos; odd > 1 {
 		inverse := new(big.Int).ModInverse(big.NewInt(odd), big.NewInt(1<<32))
-		sums = l.Apply(graph.OpMul, sums, number(int64(int32(inverse.Int64()))))
+		sums = l.withInteger(graph.OpMul, sums, int64(int32(inverse.Int64())))
 	}
-	return l.Apply(graph.OpShr, sums, number(int64(twos)))
+	return l.withInteger(graph.OpShr, sums, int64(twos))
 }
 
 func (w winograd) isInteger() bool { return w.filters.DType == tensor.I8 }

@@ -11,7 +11,12 @@ import (
 // A word is one lane's two or four narrow terms of a product. These lay out both operands in words.
 
 // inWords makes the terms of each of a dot's words neighbours in x's memory, and one element of y.
-func (l *layout) inWords(x, y *graph.Value, attrs graph.Attrs) (_, _ *graph.Value) {
+func (l *layout) inWords(x, y *graph.Value, attrs *graph.Attrs) (_, _ *graph.Value) {
+	if attrs.Batch == 0 && attrs.DType == tensor.I32 && 2*x.Rank() <= graph.MaxRank { // a float's spare terms could be infinite
+		if runs, filters, ok := l.inRuns(x, y, attrs.WordTerms()); ok {
+			x, y, attrs.Contract = runs, filters, filters.Rank()-1
+		}
+	}
 	first, last := x.Rank()-attrs.Contract, y.Rank()-2
 	x, axis := l.grouped(x, graph.AxisRange(first, x.Rank()), attrs.WordTerms())
 	x = l.transpose(x, moveAxis(x.Rank(), axis, x.Rank()-1))
@@ -67,7 +72,11 @@ func (l *layout) storeInnermost(x *graph.Value, axis, terms int) *graph.Value {
 
 // padInnermost stores x with an axis innermost, and padded to a multiple of some terms with anything that 0 times is 0.
 func (l *layout) padInnermost(x *graph.Value, axis, terms int) *graph.Value {
-	order, shape := moveAxis(x.Rank(), axis, x.Rank()-1), roundUp(x.Shape, axis, terms)
+	return l.storeAs(x, roundUp(x.Shape, axis, terms), moveAxis(x.Rank(), axis, x.Rank()-1))
+}
+
+// storeAs stores x with its axes in some order, and padded at their ends to a shape.
+func (l *layout) storeAs(x *graph.Value, shape dim.Shape, order []int) *graph.Value {
 	offsets, fill := make([]dim.Expr, x.Rank()), l.Integer(x.DType, 0)
 	if n := x.From(graph.OpPad); n != nil && (x.DType != tensor.U16 || isZero(n.Args[1])) { // u16 holds bf16
 		x, fill, offsets = n.Args[0], n.Args[1], n.Offsets
