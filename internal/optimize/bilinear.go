@@ -1,6 +1,7 @@
 package optimize
 
 import (
+	"cmp"
 	"math"
 	"slices"
 
@@ -26,16 +27,28 @@ func zeros(rows, columns int) matrix {
 	return m
 }
 
-// points are where polynomials are evaluated, besides infinity. Pairs of opposite sign share work.
-var points = []float64{0, 1, -1, 2, -2, 0.5}
+// pointSets holds, at each count, where polynomials are evaluated besides infinity. Pairs of opposite sign share work.
+type pointSets [maxPoints][]float64
+
+var (
+	// These amplify rounding errors least of all eighths, which keep the coefficients for data exact.
+	accuratePoints = pointSets{
+		{}, {0}, {0, 1}, {0, 1, -1},
+		{0.375, -0.375, 1.25, -1.25},
+		{0, 0.625, -0.625, 1.5, -1.5},
+		{0.25, -0.25, 0.875, -0.875, 1.75, -1.75},
+	}
+	smallPoints = pointSets{{}, {0}, {0, 1}, {0, 1, -1}, {0, 1, -1, 2}, {0, 1, -1, 2, -2}, {0, 1, -1, 2, -2, 0.5}}
+)
 
 // toomCook is Winograd's minimal filtering, which needs a product for each input.
-func toomCook(outputs, taps int) bilinear {
+func (sets *pointSets) toomCook(outputs, taps int) bilinear {
 	n := outputs + taps - 1
+	points := sets[n-1]
 	a := bilinear{zeros(n, n), zeros(n, taps), zeros(outputs, n)}
 	for i := range n {
 		vanishing, scale := []float64{1}, 1.0 // the polynomial that is 0 at the other points, and its value at this one
-		for j, other := range points[:n-1] {
+		for j, other := range points {
 			if j == i {
 				continue
 			}
@@ -63,11 +76,11 @@ func toomCook(outputs, taps int) bilinear {
 }
 
 // filtering returns the algorithm for a filter with a stride: one for each phase of its taps, summed.
-func filtering(outputs, taps, stride int) bilinear {
+func (sets *pointSets) filtering(outputs, taps, stride int) bilinear {
 	a := bilinear{result: make(matrix, outputs)}
 	for phase := range min(stride, taps) {
 		own := (taps - phase + stride - 1) / stride
-		part := toomCook(outputs, own)
+		part := sets.toomCook(outputs, own)
 		if own == 1 { // there is nothing to save
 			part = bilinear{zeros(outputs, outputs), slices.Repeat(matrix{{1}}, outputs), zeros(outputs, outputs)}
 			for i := range outputs {
@@ -136,11 +149,25 @@ func (m matrix) times(b *graph.Builder, x []*graph.Value) []*graph.Value {
 		for j, c := range m[i] {
 			even[j], odd[j] = (c+m[i+1][j])/2, (c-m[i+1][j])/2
 		}
-		e, o := m.combine(b, even, x), m.combine(b, odd, x)
-		rows[i], rows[i+1] = b.Apply(graph.OpAdd, e, o), b.Apply(graph.OpSub, e, o)
+		factor := 1.0
+		if !x[0].DType.IsInteger() { // the last multiply-adds apply it for nothing
+			factor = factorOut(odd)
+		}
+		halves := []*graph.Value{m.combine(b, even, x), m.combine(b, odd, x)}
+		rows[i], rows[i+1] = weightedSum(b, []float64{1, factor}, halves), weightedSum(b, []float64{1, -factor}, halves)
 		i++
 	}
 	return rows
+}
+
+// factorOut divides coefficients by the last that is not 0, and returns that.
+func factorOut(coefficients []float64) (factor float64) {
+	for j, c := range slices.Backward(coefficients) {
+		if factor = cmp.Or(factor, c); c != 0 {
+			coefficients[j] /= factor
+		}
+	}
+	return factor
 }
 
 // mirrors reports whether two lists differ only in signs, and in some but not all.
@@ -162,38 +189,37 @@ func (m matrix) column(j int) (column []float64) {
 	return column
 }
 
-// combine returns the sum of each x times its coefficient.
-func (m matrix) combine(b *graph.Builder, coefficients []float64, x []*graph.Value) (sum *graph.Value) {
-	type term struct {
-		c float64
-		x *graph.Value
-	}
-	var terms []term
-	for j := 0; j < len(x); j++ {
-		t := term{coefficients[j], x[j]}
-		if j+1 < len(x) && t.c != 0 && math.Abs(coefficients[j+1]) == math.Abs(t.c) && mirrors(m.column(j), m.column(j+1)) {
-			j++
-			t.x = b.Apply(map[bool]graph.Op{true: graph.OpAdd, false: graph.OpSub}[coefficients[j] == t.c], t.x, x[j])
-		}
-		switch t.c {
-		case 0:
-		case 1: // it starts the sum, so that every other term is one multiply-add
-			terms = slices.Insert(terms, 0, t)
-		default:
-			terms = append(terms, t)
+// combine returns the sum of each x times its coefficient, with mirrored columns as one term.
+func (m matrix) combine(b *graph.Builder, coefficients []float64, x []*graph.Value) *graph.Value {
+	coefficients, x = slices.Clone(coefficients), slices.Clone(x)
+	for j := range len(x) - 1 {
+		if c := coefficients[j]; c != 0 && math.Abs(coefficients[j+1]) == math.Abs(c) && mirrors(m.column(j), m.column(j+1)) {
+			x[j] = weightedSum(b, []float64{1, coefficients[j+1] / c}, x[j:j+2])
+			coefficients[j+1] = 0
 		}
 	}
-	for _, t := range terms {
-		op := graph.OpAdd
-		if t.c == -1 && sum != nil {
+	return weightedSum(b, coefficients, x)
+}
+
+func weightedSum(b *graph.Builder, coefficients []float64, x []*graph.Value) (sum *graph.Value) {
+	first := slices.Index(coefficients, 1) // it starts the sum, so that every other term is one multiply-add
+	if first >= 0 {
+		sum = x[first]
+	}
+	for j, c := range coefficients {
+		if c == 0 || j == first {
+			continue
+		}
+		term, op := x[j], graph.OpAdd
+		if c == -1 && sum != nil {
 			op = graph.OpSub
-		} else if t.c != 1 {
-			t.x = b.Apply(graph.OpMul, t.x, b.Scalar(t.x.DType, t.c))
+		} else if c != 1 {
+			term = b.Apply(graph.OpMul, term, b.Scalar(term.DType, c))
 		}
 		if sum != nil {
-			t.x = b.Apply(op, sum, t.x)
+			term = b.Apply(op, sum, term)
 		}
-		sum = t.x
+		sum = term
 	}
 	return sum
 }

@@ -40,6 +40,10 @@ func (w winograd) choose() (best []bilinear) {
 		limit = maxPointsOfTwo
 	}
 	bestTime := (1 - leastSaving) * w.plainTime()
+	points := &accuratePoints
+	if w.isInteger() {
+		points = &smallPoints
+	}
 	var try func(chosen []bilinear, tilePoints int)
 	try = func(chosen []bilinear, tilePoints int) {
 		if len(chosen) == len(w.axes) {
@@ -51,7 +55,7 @@ func (w winograd) choose() (best []bilinear) {
 		a := w.axes[len(chosen)]
 		longest := (a.taps + a.stride - 1) / a.stride
 		for n := longest; n <= limit && tilePoints*n <= maxTilePoints && (longest > 1 || n == 1); n++ {
-			try(append(chosen, filtering(n-longest+1, a.taps, a.stride)), tilePoints*n)
+			try(append(chosen, points.filtering(n-longest+1, a.taps, a.stride)), tilePoints*n)
 		}
 	}
 	try(nil, 1)
