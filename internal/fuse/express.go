@@ -174,12 +174,14 @@ func (x *expresser) inline(n *graph.Node, s site) {
 	for i, arg := range n.Args {
 		operands[i] = x.value(arg, s)
 	}
+	step := 0
 	for i, e := range graph.Interpret(n.Body, operands, func(inner *graph.Node, args []*Expr) []*Expr {
 		if inner.Op == graph.OpConstant {
 			return []*Expr{{Kind: Literal, DType: inner.Tensor.DType(), Bits: inner.Tensor.Bits(0)}}
 		}
 		fuses := inner.Op == graph.OpAdd && inner.Args[1].From(graph.OpMul) != nil && inner.Args[1].DType == tensor.F32
-		return []*Expr{{Kind: Apply, DType: inner.Results[0].DType, Op: inner.Op, Args: args, Fuses: fuses}}
+		step++
+		return []*Expr{{Kind: Apply, DType: inner.Results[0].DType, Op: inner.Op, Args: args, Fuses: fuses, Step: step}}
 	}) {
 		s.known[n.Results[i]] = e
 	}

@@ -86,7 +86,7 @@ func (w *formWriter) expr(e *Expr) int {
 	if e.Kind == Lookup && !slices.Contains(w.Lookups, e.Loc) {
 		w.Lookups = append(w.Lookups, e.Loc)
 	}
-	w.write(e.Kind, e.DType, e.Op, args, e.Bits, w.buffer(e.From.Buffer), e.From.Offset.Key(), e.Index.Key(), extentOf(e.Index), slices.Index(w.Lookups, e.Loc), e.InBounds, e.NeverPositive, e.NeverWraps, e.Fuses)
+	w.write(e.Kind, e.DType, e.Op, args, e.Bits, w.buffer(e.From.Buffer), e.From.Offset.Key(), e.Index.Key(), extentOf(e.Index), slices.Index(w.Lookups, e.Loc), e.InBounds, e.NeverPositive, e.NeverWraps, e.Fuses, e.Step)
 	w.exprs[e] = len(w.exprs)
 	return w.exprs[e]
 }

@@ -138,4 +138,6 @@ type Expr struct {
 	NeverWraps bool
 	// Fuses says that an addition of a product, its second operand, may round once.
 	Fuses bool
+	// Step counts the ops of a map's body from 1, in an order that keeps few values waiting.
+	Step int
 }

@@ -209,26 +209,6 @@ func (w *writer) inUse(p point, x, rest *kernel.Value) *kernel.Value {
 	return w.Do(kernel.OpSelect, w.compareLanes(kernel.OpLt, p.lanes, p.count), x, rest)
 }
 
-// store computes and writes a stage's values. They must be contiguous along the lanes.
-func (w *writer) store(s *fuse.Stage, points []point) {
-	for group := range slices.Chunk(points, w.overlap(s)) {
-		w.Interleave(len(group), func(i int) {
-			at := w.at(group[i])
-			if overwrites(s) {
-				at.values(s.Values())
-			}
-			for _, store := range s.Stores {
-				w.write(store.To, group[i], at.value(store.Value))
-			}
-		})
-	}
-}
-
-// overwrites reports whether a stage may read what it writes.
-func overwrites(s *fuse.Stage) bool {
-	return s.Root != nil || s.Stores[0].To.Buffer.Storage == fuse.Private
-}
-
 // overlap returns at how many points a stage's values should be computed side by side.
 func (w *writer) overlap(s *fuse.Stage) int { return w.overlapOf(s.Values()) }
 
