@@ -15,7 +15,7 @@ type placed struct {
 	in *chain
 }
 
-// regrouper takes stages out of the chains that they have joined, where patches or stacks serve them better.
+// regrouper takes stages out of the chains that they have joined, where patches, stacks or planes serve them better.
 type regrouper struct {
 	machine          target.Machine
 	readers, writers map[*Buffer][]placed
@@ -37,7 +37,7 @@ func regroup(chains []*chain, machine target.Machine) (order []*chain) {
 	for _, ch := range chains {
 		if len(ch.drafts) > 0 && !machine.Interpreted {
 			first := placed{ch.drafts[0], ch}
-			order = append(order, g.around(first), g.stacked(first))
+			order = append(order, g.around(first), g.stacked(first), g.inPlanes(first))
 		}
 		order = append(order, ch)
 	}

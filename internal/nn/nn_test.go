@@ -177,6 +177,35 @@ func TestConv(t *testing.T) {
 	}
 }
 
+func TestConvDropsTapsThatMeetOnlyPadding(t *testing.T) {
+	r := rand.New(rand.NewPCG(3, 3))
+	for trial := range trials {
+		taps, size := 2+r.IntN(4), 1+r.IntN(4)
+		w := Window{dim.Const(taps), 1 + r.IntN(3), 1 + r.IntN(4), Explicit, r.IntN(12), r.IntN(12)}
+		room := size + w.Low + w.High - (taps-1)*w.Dilation - 1
+		if room < 0 {
+			continue
+		}
+		x, filter := random(t, r, 1, 1, size), random(t, r, 1, 1, taps)
+		if trial%3 == 0 {
+			filter.SetFloat(0, math.Inf(1)) // which makes NaN of padding, and must stay
+		}
+		want := tabulate(t, []int{1, 1, room/w.Stride + 1}, func(index []int) (sum float64) {
+			for tap := range taps {
+				pixel := 0.0
+				if i := index[2]*w.Stride + tap*w.Dilation - w.Low; i >= 0 && i < size {
+					pixel = x.Float(i)
+				}
+				sum += pixel * filter.Float(tap)
+			}
+			return sum
+		})
+		check(t, want, func(b Builder, args []*graph.Value) *graph.Value {
+			return b.Conv(args[0], b.Constant(filter), nil, []Window{w}, 1)
+		}, x)
+	}
+}
+
 func TestPools(t *testing.T) {
 	r := rand.New(rand.NewPCG(3, 3))
 	for range trials {

@@ -132,6 +132,7 @@ func (b Builder) Conv(x, filters, bias *graph.Value, windows []Window, groups in
 	for i, w := range windows {
 		b.RequireEqual(w.Taps, filters.Shape[2+i], "filters ", filters.Shape, " do not have ", w.Taps, " taps along axis ", 2+i)
 	}
+	filters = b.withoutIdleTaps(filters, x.Shape[2:], placed)
 	var y *graph.Value
 	switch {
 	case groups == 1:

@@ -12,7 +12,7 @@ type convolution struct {
 	image   *graph.Value // [rows..., channels], where some of the rows' axes have windows
 	axes    []imageAxis  // all but the last
 	filters *graph.Value // [taps for each of axes..., channels, columns]
-	// The padding at each end of an axis, if it is zeros that leave some of the image in every window.
+	// The padding at each end of an axis, if it is zeros that are no longer than a window reaches.
 	low, high []dim.Expr
 }
 
@@ -71,8 +71,8 @@ func (c *convolution) findPadding(pad *graph.Node, order []int) {
 	for i, a := range c.axes {
 		inside, low := pad.Args[0].Shape[order[i]], pad.Offsets[order[i]]
 		high, reach := c.image.Shape[i].Sub(inside).Sub(low), dim.Const((a.taps-1)*a.dilation)
-		// A dilated window could step over a short image, unless it is centred on it.
-		if low.AtMost(reach) && high.AtMost(reach) && (a.dilation == 1 || dim.Mod(low, dim.Const(a.dilation)).Is(0) && low.Add(high).AtMost(reach)) {
+		// A dilated window may step over a short image, but then so do all that share a tile with it.
+		if low.AtMost(reach) && high.AtMost(reach) {
 			c.low[i], c.high[i] = low, high
 		}
 	}

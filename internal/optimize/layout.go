@@ -81,7 +81,8 @@ func (l *layout) rewrite(n *graph.Node, args []*graph.Value) []*graph.Value {
 		v = l.concat(n.Axes[0], args)
 	case n.Op == graph.OpDot:
 		if v = l.pixelDot(n, args[0], args[1]); v == nil {
-			v = l.dot(args[0], args[1], n.Results[0].DType, n.Batch, n.Contract)
+			x, y := l.withChannelsLast(n, args[0], args[1])
+			v = l.dot(x, y, n.Results[0].DType, n.Batch, n.Contract)
 		}
 	case n.Op == graph.OpGather:
 		v = l.gather(n, args)
@@ -162,8 +163,16 @@ func sinksReshape(leader *graph.Value, args []*graph.Value) bool {
 	if n == nil || n.Args[0].Node == nil || n.Args[0].Node.Op.IsView() {
 		return false
 	}
+	parts := runs(n.Args[0].Shape, leader.Shape)
+	last := parts[len(parts)-1].to
 	return dim.Mod(innermost(leader.Shape), innermost(n.Args[0].Shape)).Is(0) ||
-		!slices.ContainsFunc(args, func(v *graph.Value) bool { return v.IsBroadcast() && v.Splat() == nil })
+		!slices.ContainsFunc(args, func(v *graph.Value) bool { return v.IsBroadcast() && v.Splat() == nil && !repeatsAlong(v, last) })
+}
+
+// repeatsAlong reports whether v is a broadcast along all of some axes, as a bias is along an image's pixels.
+func repeatsAlong(v *graph.Value, axes []int) bool {
+	n := v.From(graph.OpBroadcast)
+	return n != nil && !slices.ContainsFunc(n.Axes, func(axis int) bool { return slices.Contains(axes, axis) })
 }
 
 func innermost(shape dim.Shape) dim.Expr {

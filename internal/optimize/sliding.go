@@ -36,28 +36,9 @@ func (l *layout) channelsLast(image *graph.Value, windows []*graph.Node) *graph.
 	if len(windows) == 0 || len(moving) == 0 || moving[len(moving)-1] != order[image.Rank()-1] || l.machine.Interpreted || l.isConstant(x) {
 		return image
 	}
-	taps, fresh := 1.0, 1.0 // the pixels for each result
-	for _, w := range windows {
-		taps, fresh = taps*float64(w.Shape[1].Guess()), fresh*float64(w.Steps[0])
-	}
-	const termCost = 0.8 // for a vector
-	channel, across := order[windows[0].Axes[0]-1], windows[len(windows)-1]
-	byPixels := taps * termCost * l.share(across.Shape[0])
-	if across.Steps[0] > 1 {
-		byPixels *= l.loadCost(across.Steps[0])
-	}
-	pad := x.From(graph.OpPad)
-	if pad != nil {
-		byPixels += fresh * copyCost
-	}
-	if !x.Shape[channel].IsConst() || byPixels <= taps*termCost*l.share(x.Shape[channel])+(fresh+1)*turnCost {
+	w := windowed{x, order[windows[0].Axes[0]-1], windows}
+	if !l.sumsSoonerTurned(w, turnCost) {
 		return image
 	}
-	if pad == nil {
-		pad = l.copied(x).Node
-	}
-	inside, fill, low := pad.Args[0], pad.Args[1], pad.Offsets
-	turn := append(graph.OtherAxes(x.Rank(), []int{channel}), channel)
-	turned := l.Emit(graph.OpPad, graph.Attrs{Shape: graph.Pick(x.Shape, turn), Offsets: graph.Pick(low, turn)}, l.transpose(inside, turn), fill)[0]
-	return l.transpose(l.transpose(turned, graph.Invert(turn)), order)
+	return l.transpose(l.turned(w), order)
 }

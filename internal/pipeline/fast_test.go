@@ -118,6 +118,8 @@ var fastLayers = []layer{
 	convolution("blocks of tiles", []any{2, 21, 23, 26}, 19, []int{3, 3}, padded, []int{2, 21, 23, 26}),
 	convolution("unpadded 5x5", []any{1, 32, 16, 17}, 32, []int{5, 5}, nn.Window{Stride: 1, Dilation: 1}, []int{1, 32, 16, 17}),
 	convolution("dilated", []any{1, 48, 15, 16}, 48, []int{3, 3}, nn.Window{Stride: 1, Dilation: 2, Low: 2, High: 2}, []int{1, 48, 15, 16}),
+	convolution("dilated past the image", []any{1, 48, "h", "w"}, 48, []int{3, 3}, nn.Window{Stride: 1, Dilation: 3, Low: 5, High: 4},
+		[]int{1, 48, 2, 14}, []int{1, 48, 7, 1}),
 	convolution("strided", []any{1, 64, "h", "w"}, 96, []int{5, 5}, nn.Window{Stride: 2, Dilation: 1, Low: 2, High: 2}, []int{1, 64, 9, 10}),
 	convolution("one axis", []any{"n", 96, "w"}, 80, []int{5}, nn.Window{Stride: 1, Dilation: 1, Low: 4}, []int{2, 96, 45}, []int{1, 96, 1}),
 	{name: "paired", input: []any{"n", 160}, weights: []int{261, 160}, inputs: [][]int{{45, 160}, {1, 160}, {7, 160}, {0, 160}}, channelsAreLast: true,

@@ -25,6 +25,20 @@ func TestImagesWithChannelsFirst(t *testing.T) {
 		{[]any{9, 35}, 1, 2, 3, 3, 2, 1, 0},
 		{[]any{"h", "w"}, 1, 1, 19, 5, 3, 1, 2},
 		{[]any{21, 5}, 1, 1, 24, 3, 2, 1, 0},
+		// These are turned to channels last.
+		{[]any{"h", "w"}, 19, 1, 2, 3, 3, 1, 1},
+		{[]any{"h", "w"}, 17, 21, 1, 3, 2, 2, 2},
+		{[]any{5, 9}, 65, 67, 1, 2, 1, 1, 0},
+		// These are padded a plane at a time, and their windows slide down it.
+		{[]any{"h", "w"}, 1, 1, 9, 3, 1, 1, 1},
+		{[]any{"h", "w"}, 1, 1, 8, 3, 1, 2, 2},
+		{[]any{19, 67}, 1, 1, 9, 5, 1, 1, 2},
+		{[]any{23, 131}, 1, 1, 9, 3, 2, 4, 4},
+		{[]any{"w"}, 1, 1, 11, 3, 1, 1, 1},
+		// These have taps that meet only padding.
+		{[]any{3, 7}, 3, 5, 1, 5, 1, 4, 8},
+		{[]any{1, "w"}, 1, 1, 5, 3, 2, 1, 1},
+		{[]any{2, 4}, 2, 2, 2, 3, 3, 3, 4},
 	} {
 		t.Run(fmt.Sprint(c), func(t *testing.T) {
 			check(t, build(t, func(m model) values {

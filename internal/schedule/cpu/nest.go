@@ -123,6 +123,14 @@ func (n *nest) chooseJam(registers int) {
 		}
 		return
 	}
+	if n.window = n.findColumnWindow(before); n.window != nil {
+		last := len(n.sum) - 1
+		n.sum = slices.Concat(n.sum[:last-1], n.sum[last:], n.sum[last-1:last])
+		if n.rowJam = n.window.jam(jam); !before.Extent().IsConst() {
+			n.rowJam = max(jam/2, 1) // fewer lines than that are taken one by one
+		}
+		return
+	}
 	if n.window = n.findWindow(before); n.window != nil {
 		n.rowJam = n.window.jam(jam)
 		return

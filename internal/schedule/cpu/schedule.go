@@ -169,7 +169,7 @@ func (w *writer) loneStage(s *fuse.Stage) {
 		g.columnBlock = halvingBlock(g.columns, columns, unit)
 	}
 	g.rowBlock = evenBlock(g.rows, per(points, dim.Min(g.columns, g.columnBlock)), n.rowJam)
-	if n.window != nil {
+	if n.window != nil && n.window.down == nil {
 		w.cutWindows(n, &g)
 	}
 	w.nest(n, w.enter(g), true)

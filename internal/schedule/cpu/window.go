@@ -1,6 +1,7 @@
 package cpu
 
 import (
+	"math/big"
 	"slices"
 
 	"github.com/eyrie-ml/eyrie/internal/dim"
@@ -14,6 +15,8 @@ type window struct {
 	image       fuse.Access
 	along, tap  dim.Expr // the variables of the results' axis, and of the taps along it
 	step, reach int64    // in the image, from result to result and from tap to tap
+	// down is the load of a window that slides from line to line, while the lanes run along a line. Its steps count lines.
+	down *fuse.Expr
 }
 
 // maxTaps along one axis are unrolled.
@@ -27,7 +30,31 @@ func (n *nest) findWindow(along dim.Expr) (found *window) {
 	}
 	fuse.Walk(n.Root.Args, func(e *fuse.Expr) {
 		if step, reach := fixedStride(e.From.Offset, along), fixedStride(e.From.Offset, tap); step > 0 && reach > 0 && step <= maxTaps*reach {
-			found = &window{e.From, along, tap, step, reach}
+			found = &window{image: e.From, along: along, tap: tap, step: step, reach: reach}
+		}
+	})
+	return found
+}
+
+// findColumnWindow returns nil unless the lanes and the last of the sum run along an image's lines, and
+// the sum's variable before that moves from line to line as along does. A line may have any length.
+func (n *nest) findColumnWindow(along dim.Expr) (found *window) {
+	last, pixel := len(n.sum)-1, n.inner[len(n.inner)-1]
+	if last < 1 || !n.sum[last-1].Extent().IsConst() || n.sum[last-1].Extent().Guess() > maxTaps || chases(n.Root.Args) || hasLookup(n.Root.Args) {
+		return nil
+	}
+	fuse.Walk(n.Root.Args, func(e *fuse.Expr) {
+		offset := e.From.Offset
+		if across := fixedStride(offset, n.sum[last]); across <= 0 || across >= fixedStride(offset, pixel)*pixel.Extent().Guess() {
+			return
+		}
+		step, evenSteps := offset.Stride(along)
+		reach, evenTaps := offset.Stride(n.sum[last-1])
+		if evenSteps && evenTaps && !step.IsIndexed() && !reach.IsIndexed() && step.Guess() > 0 && reach.Guess() > 0 {
+			lines := big.NewRat(step.Guess(), reach.Guess())
+			if a, b := lines.Num().Int64(), lines.Denom().Int64(); max(a, b) <= maxTaps && step.Times(b).Equal(reach.Times(a)) {
+				found = &window{image: e.From, along: along, tap: n.sum[last-1], step: a, reach: b, down: e}
+			}
 		}
 	})
 	return found
@@ -79,9 +106,16 @@ func (r reduction) overWindow(points []point, totals carry) carry {
 	slices.SortStableFunc(terms, func(a, b term) int { return int(place(a) - place(b)) })
 	r.prefetchBelow(points)
 	return r.loops(points, r.sum, 1, totals, func(points []point, totals carry) carry {
-		for _, t := range terms {
-			total := r.tuple(totals, t.point)
-			copy(total, r.accumulate(total, points[t.point].with(r.window.tap, r.Int(int64(t.tap)))))
+		var line map[*fuse.Expr]*kernel.Value
+		for i, t := range terms {
+			total, at := r.tuple(totals, t.point), points[t.point].with(r.window.tap, r.Int(int64(t.tap)))
+			if load := r.window.down; load != nil { // with lines of dynamic length, equal indices do not look alike
+				if i == 0 || place(t) != place(terms[i-1]) {
+					line = map[*fuse.Expr]*kernel.Value{load: r.at(at).value(load)}
+				}
+				at.given = line
+			}
+			copy(total, r.accumulate(total, at))
 		}
 		return totals
 	})
@@ -91,7 +125,7 @@ func (r reduction) overWindow(points []point, totals carry) carry {
 // windows, taking its stride to be the same. The processor finds no pattern in them.
 func (r reduction) prefetchBelow(points []point) {
 	v := r.window
-	if len(r.sum) != 2 || len(points) == 1 || r.machine.Interpreted || v.image.Buffer.Storage == fuse.Private ||
+	if v.down != nil || len(r.sum) != 2 || len(points) == 1 || r.machine.Interpreted || v.image.Buffer.Storage == fuse.Private ||
 		v.image.Buffer.Bytes().Guess() < int64(r.machine.L2Bytes/2) {
 		return
 	}
