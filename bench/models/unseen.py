@@ -1,6 +1,6 @@
 """Architectures that show whether speed is general: small, with odd sizes and seeded random weights.
 
-Eyrie may be tuned on what the first group shows. The second is only ever timed, to confirm.
+Eyrie may be tuned on what the first two groups show. The third is only ever timed, to confirm.
 """
 
 from collections.abc import Callable
@@ -28,6 +28,13 @@ def from_timm(name: str, **options: object) -> Network:
     import timm
 
     model = timm.create_model(name, num_classes=37, **options)
+    return model, model
+
+
+def from_torchvision(name: str, **options: object) -> Network:
+    import torchvision
+
+    model = torchvision.models.get_model(name, num_classes=37, **options)
     return model, model
 
 
@@ -159,6 +166,121 @@ def upscaler() -> Network:
     return model, model
 
 
+def translator() -> Network:
+    """An LSTM encoder and decoder with Luong's attention, scoring the second half of some tokens given the first."""
+    import torch
+    from torch import nn
+
+    words, encode, decode = nn.Embedding(1000, 140), nn.LSTM(140, 220, 2), nn.LSTM(140, 220, 2)
+    keys, join, head = nn.Linear(220, 220, bias=False), nn.Linear(440, 220), nn.Linear(220, 1000)
+
+    def call(x: Tensor) -> Tensor:
+        source, target = words(x).chunk(2)
+        memory, state = encode(source)
+        memory, queries = memory.transpose(0, 1), decode(target, state)[0].transpose(0, 1)
+        context = (queries @ keys(memory).transpose(1, 2)).softmax(-1) @ memory
+        return head(join(torch.cat([context, queries], -1)).tanh())
+
+    return nn.ModuleList([words, encode, decode, keys, join, head]), call
+
+
+def demucs() -> Network:
+    """Strided convolutions over a waveform with gated linear units, an LSTM, and their mirror image."""
+    from torch import nn
+
+    pairs = list(pairwise([1, 22, 44, 88, 176]))
+    down = nn.ModuleList(
+        nn.Sequential(nn.Conv1d(a, b, 8, 4), nn.ReLU(), nn.Conv1d(b, 2 * b, 1), nn.GLU(1)) for a, b in pairs
+    )
+    up = nn.ModuleList(
+        nn.Sequential(nn.Conv1d(b, 2 * b, 1), nn.GLU(1), nn.ConvTranspose1d(b, a, 8, 4), *[nn.ReLU()] * (a > 1))
+        for a, b in reversed(pairs)
+    )
+    cells = nn.LSTM(176, 176, 2)
+
+    def call(x: Tensor) -> Tensor:
+        skips = [x]
+        for layer in down:
+            skips.append(layer(skips[-1]))
+        x = cells(skips[-1].permute(2, 0, 1))[0].permute(1, 2, 0)
+        for layer in up:
+            x = layer(x + skips.pop())
+        return x
+
+    return nn.ModuleList([down, cells, up]), call
+
+
+def speaker() -> Network:
+    """An x-vector: time-delay layers over a spectrogram, then each channel's mean and deviation."""
+    import torch
+    from torch import nn
+
+    layers = [(30, 300, 5, 1), (300, 300, 3, 2), (300, 300, 3, 3), (300, 300, 1, 1), (300, 900, 1, 1)]
+    body = nn.Sequential(
+        *(nn.Sequential(nn.Conv1d(a, b, n, dilation=rate), nn.ReLU(), nn.BatchNorm1d(b)) for a, b, n, rate in layers)
+    )
+    head = nn.Linear(1800, 150)
+
+    def call(x: Tensor) -> Tensor:
+        x = body(x)
+        return nn.functional.normalize(head(torch.cat([x.mean(2), x.std(2)], 1)))
+
+    return nn.ModuleList([body, head]), call
+
+
+def pyramid() -> Network:
+    """Semantic FPN: a feature pyramid over a ResNet, with group norms, and its levels resized and added."""
+    import timm
+    from torch import nn
+    from torchvision.ops import FeaturePyramidNetwork
+
+    widths = [26, 52, 104, 208]
+    body = timm.create_model("resnet10t", features_only=True, out_indices=[1, 2, 3, 4], channels=widths)
+    neck, head = FeaturePyramidNetwork(widths, 60), nn.Conv2d(36, 19, 1)
+    levels = nn.ModuleList(
+        nn.Sequential(nn.Conv2d(60, 36, 3, padding=1), nn.GroupNorm(6, 36), nn.ReLU()) for _ in widths
+    )
+    resized = partial(nn.functional.interpolate, mode="bilinear")
+
+    def call(x: Tensor) -> Tensor:
+        features = neck(dict(enumerate(body(x)))).values()
+        finest, *others = (level(feature) for level, feature in zip(levels, features, strict=True))
+        return resized(head(sum((resized(other, finest.shape[2:]) for other in others), finest)), x.shape[2:])
+
+    return nn.ModuleList([body, neck, levels, head]), call
+
+
+def erfnet() -> Network:
+    """Residual blocks of 3x1 and 1x3 convolutions, between strided and transposed ones."""
+    import torch
+    from torch import nn
+
+    def factorised(width: int, rate: int) -> Module:
+        tall = nn.Conv2d(width, width, (3, 1), padding=(rate, 0), dilation=(rate, 1))
+        wide = nn.Conv2d(width, width, (1, 3), padding=(0, rate), dilation=(1, rate))
+        return nn.Sequential(tall, nn.ReLU(), wide, nn.BatchNorm2d(width))
+
+    def blocks(width: int, *rates: int) -> Module:
+        return nn.ModuleList(nn.Sequential(factorised(width, 1), nn.ReLU(), factorised(width, r)) for r in rates)
+
+    widths = [3, 14, 44, 92]
+    shrink = nn.ModuleList(nn.Conv2d(a, b - a, 3, 2, 1) for a, b in pairwise(widths))
+    grow = nn.ModuleList(nn.ConvTranspose2d(a, b, 3, 2, 1, 1) for a, b in pairwise(widths[:0:-1]))
+    norms = nn.ModuleList(nn.BatchNorm2d(width) for width in (14, 44, 92, 44, 14))
+    stages = nn.ModuleList([blocks(14), blocks(44, 1, 1), blocks(92, 2, 4, 8), blocks(44, 1), blocks(14, 1)])
+    head = nn.ConvTranspose2d(14, 13, 2, 2)
+
+    def call(x: Tensor) -> Tensor:
+        for i, (layer, norm, stage) in enumerate(zip([*shrink, *grow], norms, stages, strict=True)):
+            x = torch.cat([layer(x), nn.functional.max_pool2d(x, 2)], 1) if i < len(shrink) else layer(x)
+            x = norm(x).relu()
+            for block in stage:
+                x = (x + block(x)).relu()
+        return head(x)
+
+    return nn.ModuleList([shrink, grow, norms, stages, head]), call
+
+
 def write(build: Callable[[], Network], example: Array, path: Path) -> None:
     """Random weights would let activations die away, so batch norms are fitted to noise."""
     import torch
@@ -189,6 +311,8 @@ SWIN = {"img_size": 112, "embed_dim": 48, "depths": (2, 2, 2), "num_heads": (2, 
 SEGFORMER = {"hidden_sizes": [24, 48, 120, 200], "depths": [1, 1, 2, 1]}
 DENSE = {"growth_rate": 20, "block_config": (3, 5, 7, 4)}
 VIT = {"img_size": 144, "embed_dim": 168, "depth": 5}
+INCEPTION = {"aux_logits": False, "init_weights": False}
+DEBERTA = {"vocab_size": 1000, "relative_attention": True, "pos_att_type": ["p2c", "c2p"], "position_buckets": 64}
 
 MODELS = [
     case("first-regnet", partial(from_timm, "regnety_004"), noise, 1, 3, 200, 168),
@@ -211,4 +335,14 @@ MODELS = [
     case("second-separator", separator, noise, 1, 1, 12000),
     case("second-conformer", partial(encoder, "wav2vec2-conformer", 144, 4, 500, 2, **WAVE), noise, 2, 12000),
     case("second-atrous", atrous, noise, 1, 3, 257, 193),
+    case("third-inception", partial(from_torchvision, "googlenet", **INCEPTION), noise, 1, 3, 147, 171),
+    case("third-shufflenet", partial(from_torchvision, "shufflenet_v2_x1_0"), noise, 3, 3, 168, 200),
+    case("third-darknet", partial(from_timm, "cs3darknet_s"), noise, 1, 3, 184, 232),
+    case("third-mobilevit", partial(from_timm, "mobilevit_xxs"), noise, 2, 3, 192, 256),
+    case("third-deberta", partial(encoder, "deberta-v2", 264, 6, 900, 3, **DEBERTA), tokens, 3, 53),
+    case("third-translator", translator, tokens, 58, 5),
+    case("third-demucs", demucs, noise, 1, 1, 39764),
+    case("third-speaker", speaker, noise, 3, 30, 211),
+    case("third-pyramid", pyramid, noise, 1, 3, 180, 244),
+    case("third-erfnet", erfnet, noise, 1, 3, 120, 168),
 ]
