@@ -10,8 +10,10 @@ import tempfile
 from pathlib import Path
 
 from . import cases, chart, check, peers, report, timing
+from .engine import Engine
 from .eyrie import Eyrie
-from .iree import FLAG_SETS
+from .go_rival import Gomlx
+from .iree import FLAG_SETS, Iree
 from .sweep import cliffs, race
 from .sweep.families import FAMILIES
 from .sweep.run import Sweep
@@ -44,6 +46,7 @@ def parse_arguments() -> argparse.Namespace:
     timed.add_argument("--rounds", type=int, default=3, help="turns that each engine gets (default: 3)")
     timed.add_argument("--seconds", type=float, default=1.5, help="length of a turn (default: 1.5)")
     timed.add_argument("--iree", choices=[*FLAG_SETS, "all"], help="add IREE with these flags; it compiles slowly")
+    timed.add_argument("--gomlx", action="store_true", help="add onnx-gomlx, with its pure-Go back end")
     timed.add_argument("--strict", action="store_true", help="add Eyrie with --precision=strict")
     timed.add_argument("--chart", type=Path, metavar="FILE", help="also draw the speeds, as SVG")
 
@@ -59,7 +62,8 @@ def parse_arguments() -> argparse.Namespace:
     swept.add_argument("--keep", type=Path, metavar="DIR", help="save the worst cases, and any that fail")
 
     args = parser.parse_args()
-    if args.sweep is not None and (args.cases or args.group or args.check or args.iree or args.precision != "model"):
+    more_peers = args.iree or args.gomlx
+    if args.sweep is not None and (args.cases or args.group or args.check or more_peers or args.precision != "model"):
         parser.error("--sweep makes its own cases, and times them beside ONNX Runtime alone, in their own precision")
     try:
         args.cases = cases.choose(args.cases, args.group)
@@ -85,6 +89,18 @@ def sweep(args: argparse.Namespace, eyrie: Eyrie) -> list[str]:
     return faults
 
 
+def engines(args: argparse.Namespace, eyrie: Eyrie) -> list[Engine]:
+    chosen: list[Engine] = [eyrie, peers.ONNXRUNTIME]
+    if not any(name in cases.WIDE for name in args.cases):
+        chosen.append(peers.openvino(args.precision == "bf16", only_avx2=args.cpu_features == "avx2"))
+    chosen += [Iree(eyrie.folder, name) for name in FLAG_SETS if args.iree in (name, "all")]
+    if args.gomlx:
+        gomlx = Gomlx(eyrie.folder)
+        gomlx.install()
+        chosen.append(gomlx)
+    return [*chosen, eyrie.strict()] if args.strict else chosen
+
+
 def run_cases(args: argparse.Namespace, eyrie: Eyrie) -> list[str]:
     chosen = cases.fetch_all(args.cases)
     eyrie.install("./cmd/eyrie", "./bench/serve")
@@ -92,9 +108,7 @@ def run_cases(args: argparse.Namespace, eyrie: Eyrie) -> list[str]:
     if args.check:
         return check.check(eyrie, chosen, bf16)
     plan = timing.Plan(args.threads, args.rounds, args.seconds)
-    wide = any(name in cases.WIDE for name in args.cases)
-    openvino = [] if wide else [peers.openvino(bf16, only_avx2=args.cpu_features == "avx2")]
-    results = timing.race(timing.engines(eyrie, openvino, args.iree, args.strict), chosen, plan, bf16)
+    results = timing.race(engines(args, eyrie), chosen, plan, bf16)
     print(report.render(results, plan))
     if args.chart:
         chart.draw(results, plan.threads).write(args.chart, encoding="utf-8")

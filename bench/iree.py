@@ -1,14 +1,16 @@
 """IREE, compiled for this processor and for the case's exact shapes."""
 
+import hashlib
 from dataclasses import dataclass, replace
 from functools import partial
+from importlib.metadata import version
 from pathlib import Path
 
 from . import tensors
 from .cases import Case
 from .engine import Build, Sample
 from .peers import Call, Peer
-from .process import command, isolated
+from .process import command, isolated, processor
 
 TARGET = [
     "--iree-hal-target-device=local",
@@ -45,7 +47,7 @@ def load_iree(path: Path, inputs: tensors.Tensors, threads: int) -> Call:
     (entry,) = (name for name in module.function_names if not name.startswith("__") and "$" not in name)
     arguments = [runtime.asdevicearray(config.device, value) for value in inputs.values()]
     call = partial(runtime.load_vm_module(module, config)[entry], *arguments)
-    return call if isinstance(call(), tuple | list) else lambda: [call()]
+    return lambda: outputs if isinstance(outputs := call(), tuple | list) else [outputs]
 
 
 @dataclass(frozen=True)
@@ -58,17 +60,25 @@ class Iree:
         return f"IREE {self.flag_set}"
 
     @property
-    def module(self) -> Path:
-        return self.folder / f"{self.flag_set}.vmfb"
+    def flags(self) -> list[str]:
+        return [*TARGET, *FLAG_SETS[self.flag_set]]
 
-    def build(self, case: Case) -> Build:
-        """Importing counts as compiling, since Eyrie's time also starts from ONNX."""
-        fixed, mlir = self.folder / "fixed.onnx", self.folder / "fixed.mlir"
+    def module(self, case: Case) -> Path:
+        """It is kept with the case, under a name that changes with all that it is made from."""
+        sources = version("iree-base-compiler"), processor(), self.flags, case.inputs.stat().st_mtime_ns
+        return case.inputs.with_name(f"{self.flag_set}-{hashlib.sha256(repr(sources).encode()).hexdigest()[:12]}.vmfb")
+
+    def build(self, case: Case) -> Build | None:
+        """Importing counts as compiling, since Eyrie's time also starts from ONNX. A kept module has no time."""
+        if (module := self.module(case)).exists():
+            return None
+        fixed, mlir, draft = self.folder / "fixed.onnx", self.folder / "fixed.mlir", module.with_suffix(".partial")
         opset = isolated(partial(fix_shapes, case, fixed))
         upgrade = [f"--opset-version={OLDEST_OPSET}"] if opset < OLDEST_OPSET else []
         imported = command("iree-import-onnx", fixed, *upgrade, "-o", mlir)
-        compiled = command("iree-compile", mlir, *TARGET, *FLAG_SETS[self.flag_set], "-o", self.module)
-        return Build(imported.seconds + compiled.seconds, self.module.stat().st_size)
+        compiled = command("iree-compile", mlir, *self.flags, "-o", draft)
+        return Build(imported.seconds + compiled.seconds, draft.replace(module).stat().st_size)
 
     def measure(self, case: Case, threads: int, seconds: float) -> tuple[Sample, list[tensors.Array]]:
-        return Peer(self.name, "iree.runtime", load_iree).measure(replace(case, model=self.module), threads, seconds)
+        peer = Peer(self.name, "iree.runtime", load_iree)
+        return peer.measure(replace(case, model=self.module(case)), threads, seconds)

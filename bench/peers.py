@@ -14,7 +14,7 @@ import numpy as np
 from . import oracle, tensors
 from .cases import Case
 from .engine import Sample
-from .process import isolated
+from .process import TURN_LIMIT_SECONDS, isolated
 from .tensors import Array, Tensors
 
 Call = Callable[[], Iterable[Array]]
@@ -45,10 +45,10 @@ def peak_bytes() -> int:
 def median_seconds(call: Call, seconds: float) -> float:
     """Calls for this long, and discards the first quarter of the calls as warming up."""
     stamps = [time.perf_counter()]
-    while stamps[-1] - stamps[0] < seconds or len(stamps) < 5:
+    while stamps[-1] - stamps[0] < seconds:
         call()
         stamps.append(time.perf_counter())
-    return float(statistics.median(np.diff(stamps[len(stamps) // 4 :])))
+    return float(statistics.median(np.diff(stamps[(len(stamps) - 1) // 4 :])))
 
 
 @dataclass(frozen=True)
@@ -62,7 +62,7 @@ class Peer:
         """The model is read when it is loaded."""
 
     def measure(self, case: Case, threads: int, seconds: float) -> tuple[Sample, list[Array]]:
-        return isolated(partial(self._measure_here, case, threads, seconds))
+        return isolated(partial(self._measure_here, case, threads, seconds), seconds + TURN_LIMIT_SECONDS)
 
     def _measure_here(self, case: Case, threads: int, seconds: float) -> tuple[Sample, list[Array]]:
         os.environ.update(self.environment)

@@ -1,15 +1,15 @@
 """Writes the results as Markdown."""
 
 import os
-import re
 from collections.abc import Callable
 from importlib.metadata import version
-from pathlib import Path
 from statistics import geometric_mean
 
+from . import go_rival
 from .cases import measures_overhead
 from .eyrie import STRICT
 from .peers import ONNXRUNTIME
+from .process import processor
 from .timing import Entry, Plan, Results
 
 Column = list[float | None]  # one value for each case; None where an engine failed
@@ -107,17 +107,18 @@ def errors(results: Results) -> str:
     return table("## Relative L2 distance by each case's rule, in millionths", results, columns)
 
 
-def setting(plan: Plan) -> str:
-    processor = re.findall(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text())[:1]
-    versions = ", ".join(f"{name} {version(name)}" for name in ("onnxruntime", "openvino", "iree-base-compiler"))
-    machine = ", ".join([*processor, f"{len(os.sched_getaffinity(0))} CPUs"])
-    return f"{machine}; {versions}. Best of {plan.rounds} turns of {plan.seconds} s each."
+def setting(results: Results, plan: Plan) -> str:
+    versions = [f"{name} {version(name)}" for name in ("onnxruntime", "openvino", "iree-base-compiler")]
+    if go_rival.NAME in results.engines:
+        versions += go_rival.versions()
+    machine = f"{processor()}, {len(os.sched_getaffinity(0))} CPUs"
+    return f"{machine}; {', '.join(versions)}. Best of {plan.rounds} turns of {plan.seconds} s each."
 
 
 def render(results: Results, plan: Plan) -> str:
     return "\n\n".join(
         [
-            setting(plan),
+            setting(results, plan),
             *(run_times(results, threads) for threads in plan.threads),
             compile_times(results),
             first_answers(results, max(plan.threads)),

@@ -9,9 +9,11 @@ from itertools import product
 from . import agreement, peers
 from .cases import Case
 from .engine import Build, Engine, Sample
-from .eyrie import STRICT, Eyrie
-from .iree import FLAG_SETS, Iree
+from .eyrie import STRICT
 from .process import EngineError, WrongAnswerError
+
+# An optional peer that takes this many times as long as ONNX Runtime will not be the fastest, and gets no more turns.
+FAR_BEHIND = 3
 
 
 @dataclass(frozen=True)
@@ -46,6 +48,18 @@ class Results:
     cases: dict[str, dict[str, Entry]] = field(default_factory=dict)  # by case, then by engine
     faults: list[str] = field(default_factory=list)
 
+    def is_required(self, engine: Engine) -> bool:
+        return engine.name in (*self.engines[:2], STRICT)
+
+    def gets_turn(self, case: Case, engine: Engine, threads: int) -> bool:
+        entries = self.cases[case.name]
+        if engine.name not in entries:
+            return False
+        own, oracle = (entries.get(e.name, Entry()).samples.get(threads) for e in (engine, peers.ONNXRUNTIME))
+        return self.is_required(engine) or not (
+            own and oracle and own.median_seconds > FAR_BEHIND * oracle.median_seconds
+        )
+
     @contextmanager
     def entry(self, case: Case, engine: Engine) -> Iterator[Entry]:
         """Lends an entry, which is struck out if the engine fails. Only Eyrie and ONNX Runtime must take every case."""
@@ -54,15 +68,10 @@ class Results:
         except EngineError as error:
             del self.cases[case.name][engine.name]
             message = f"{case.name}: {engine.name}: {error}"
-            if isinstance(error, WrongAnswerError) or engine.name in (*self.engines[:2], STRICT):
+            if isinstance(error, WrongAnswerError) or self.is_required(engine):
                 self.faults.append(message)
             else:
                 print(f"refused: {message:.300}", file=sys.stderr)
-
-
-def engines(eyrie: Eyrie, others: list[peers.Peer], iree_flags: str | None, strict: bool) -> list[Engine]:
-    irees = [Iree(eyrie.folder, name) for name in FLAG_SETS if iree_flags in (name, "all")]
-    return [eyrie, peers.ONNXRUNTIME, *others, *irees, *[eyrie.strict()] * strict]
 
 
 def race(rivals: list[Engine], cases: list[Case], plan: Plan, bf16: bool) -> Results:
@@ -70,13 +79,13 @@ def race(rivals: list[Engine], cases: list[Case], plan: Plan, bf16: bool) -> Res
     for case in cases:
         print(f"timing {case.name}", file=sys.stderr)
         judge = agreement.judge(case, bf16)
-        running = results.cases[case.name] = {name: Entry() for name in results.engines}
+        results.cases[case.name] = {name: Entry() for name in results.engines}
         for engine in rivals:
             with results.entry(case, engine) as entry:
                 entry.build = engine.build(case)
         # Engines alternate, so that a slow spell of the machine is shared.
         for _, threads, engine in product(range(plan.rounds), plan.threads, rivals):
-            if engine.name in running:
+            if results.gets_turn(case, engine, threads):
                 with results.entry(case, engine) as entry:
                     sample, outputs = engine.measure(case, threads, plan.seconds)
                     # ONNX Runtime is the oracle, though its tied votes change with the number of threads.
