@@ -15,7 +15,8 @@ type prefetcher struct {
 	buffer kernel.Buffer
 	line   int // elements
 	lines  int // that fetch asks for
-	// Each term moves the prefetch on from origin by pace elements, so all tiles together cover a strip.
+	parts  int // of the strip, which are fetched side by side: memory serves two streams faster than one
+	// Each term moves the prefetch on from origin by pace elements, so all tiles together cover a part.
 	origin, pace *kernel.Value
 }
 
@@ -31,6 +32,9 @@ func (p *product) newPrefetcher(panels span, panel, t, tiles *kernel.Value) *pre
 	}
 	f.pace = p.Do(kernel.OpDiv, p.Add(p.Int(int64(p.width()-1)), tiles), tiles)
 	f.pace = p.Do(kernel.OpMin, f.pace, p.Int(int64(f.lines*f.line/sumUnroll)))
+	if f.parts = 1; f.lines%2 == 0 && p.encoded == nil && !p.Root.Node.IsPaired() {
+		f.parts, f.pace = 2, p.Do(kernel.OpDiv, p.Add(f.pace, p.Int(1)), p.Int(2))
+	}
 	start := p.batch.with(p.Root.Panel, panels.to).with(p.Root.Column, p.Int(0))
 	for _, v := range p.sum {
 		start = start.with(v, p.Int(0))
@@ -49,7 +53,8 @@ func (f *prefetcher) position(vars *scope, beyond int) *kernel.Value {
 // fetch covers sumUnroll terms, the first of which is at vars.
 func (f *prefetcher) fetch(vars *scope) {
 	for i := 0; f != nil && i < f.lines; i++ {
-		f.Prefetch(f.buffer, f.position(vars, i*f.line))
+		part := f.stripPanels.Mul(f.Terms()).Times(int64(i % f.parts * f.width() / f.parts))
+		f.Prefetch(f.buffer, f.Add(f.position(vars, i/f.parts*f.line), f.size(part)))
 	}
 }
 
