@@ -39,6 +39,9 @@ func (l *layout) dot(x, y *graph.Value, to tensor.DType, batch, contract int) *g
 	if v := l.cachedDot(p); v != nil {
 		return v
 	}
+	if v := l.slidingDot(p); v != nil {
+		return v
+	}
 	return l.packedDot(p)
 }
 

@@ -13,8 +13,13 @@ import (
 // joinGroups rewrites a reshape that joins a product's batch with its columns, ahead of other axes. It returns nil for any other.
 func (l *layout) joinGroups(x *graph.Value, shape dim.Shape) *graph.Value {
 	stored, order := l.stored(x)
-	at := slices.Index(order, 0)
-	if stored.Base().From(graph.OpPackedDot) == nil || at < 0 || at+2 >= len(order) || order[at+1] != len(order)-1 ||
+	at := -1
+	if stored.Base().From(graph.OpPackedDot) != nil {
+		at = slices.Index(order, 0)
+	} else if stored.Base().From(graph.OpReduce) != nil { // see slidingDot
+		at = slices.Index(order, len(order)-3)
+	}
+	if at < 0 || at+2 >= len(order) || order[at+1] != len(order)-1 ||
 		len(nonUnitAxes(x.Shape[at:at+2])) < 2 || len(nonUnitAxes(x.Shape[at+2:])) == 0 ||
 		!shape.Equal(slices.Concat(x.Shape[:at], dim.Shape{x.Shape[at : at+2].Count()}, x.Shape[at+2:])) {
 		return nil

@@ -3,6 +3,7 @@ package pipeline_test
 import (
 	"fmt"
 	"math"
+	"slices"
 	"testing"
 
 	"github.com/eyrie-ml/eyrie/internal/dim"
@@ -37,6 +38,34 @@ func TestSlidingWindows(t *testing.T) {
 				}
 				chained := m.Dot(m.Transpose(depthwise(), []int{0, 2, 3, 1}), m.weights(f32, c.channels, 5), 0, 1)
 				return values{m.Relu(depthwise()), chained, m.MaxPool(x, windows)}
+			}), exactly, at...)
+		})
+	}
+}
+
+func TestNarrowGroupsSlide(t *testing.T) {
+	for _, c := range []struct {
+		pixels                        []any
+		groups, in, out, taps, stride int
+	}{
+		{[]any{5, 23}, 3, 8, 8, 3, 1},
+		{[]any{9, 25}, 5, 4, 4, 3, 2},
+		{[]any{"n", "n"}, 2, 5, 3, 5, 2},
+		{[]any{11}, 3, 2, 13, 7, 1},
+		{[]any{3, 2, "n"}, 2, 3, 2, 2, 1},
+	} {
+		t.Run(fmt.Sprint(c), func(t *testing.T) {
+			var at []sizes
+			if slices.Contains(c.pixels, any("n")) {
+				at = each("n", 1, 7, 19)
+			}
+			check(t, build(t, func(m model) values {
+				axes := len(c.pixels)
+				x := m.input(f32, slices.Concat([]any{2}, c.pixels, []any{c.groups * c.in})...)
+				x = m.Transpose(x, slices.Concat([]int{0, axes + 1}, graph.AxisRange(1, axes+1)))
+				filters := m.weights(f32, append([]int{c.groups * c.out, c.in}, slices.Repeat([]int{c.taps}, axes)...)...)
+				windows := slices.Repeat([]nn.Window{{Taps: dim.Const(c.taps), Stride: c.stride, Dilation: 1, Padding: nn.SameUpper}}, axes)
+				return values{m.Relu(m.Conv(x, filters, m.weights(f32, c.groups*c.out), windows, c.groups))}
 			}), exactly, at...)
 		})
 	}

@@ -132,7 +132,9 @@ func (n *nest) chooseJam(registers int) {
 		return
 	}
 	if n.window = n.findWindow(before); n.window != nil {
-		n.rowJam = n.window.jam(jam)
+		if n.rowJam = n.window.jam(jam); len(n.Root.Node.Results) == 1 {
+			n.rowJam = n.window.longerJam(n.rowJam, registers)
+		}
 		return
 	}
 	// A jam that divides the axis leaves no slow remainder.

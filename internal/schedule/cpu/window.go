@@ -70,6 +70,17 @@ func (v *window) jam(most int) int {
 	return int((length + parts - 1) / parts)
 }
 
+// longerJam takes more results if the registers hold them beside the taps, and few would be computed twice.
+func (v *window) longerJam(jam, registers int) int {
+	const most, overhead = 12, 2 // in results, for each step along the axis
+	length, fixed := v.along.Extent().Const()
+	cost := func(jam int) int { return (int(length) + jam - 1) / jam * (jam + overhead) }
+	if room := min(registers-int(v.tap.Extent().Guess())-1, most); fixed && room > jam && cost(v.jam(room)) < cost(jam) {
+		return v.jam(room)
+	}
+	return jam
+}
+
 // slide runs along a span jam results at a time. The last few are taken with
 // some that are done already, which is quicker than one by one.
 func (w *writer) slide(p point, v dim.Expr, s span, jam int, inside body) {
