@@ -108,7 +108,12 @@ func (l *layout) cachedDot(p product) *graph.Value {
 		return l.sumOrPackedDot(p, y)
 	}
 	// The sum reads a matrix once for each row, and the packed form passes over it three times.
-	if matrix := (graph.Type{DType: p.y.DType, Shape: p.y.Shape[p.b:]}); rows > 3 && matrix.Bytes().Guess() > int64(l.machine.L2Bytes) {
+	if matrix := (graph.Type{DType: p.y.DType, Shape: p.y.Shape[p.b:]}); rows > 3 && hasStride(y.view, p.b, dim.Const(1)) &&
+		matrix.Bytes().Guess() > int64(l.machine.L2Bytes) {
+		return nil
+	}
+	// Each result of a sum along the terms combines its lanes, which few terms do not repay.
+	if hasStride(y.view, p.b, dim.Const(1)) && rows > 2 && p.y.Shape[p.b].AtMost(dim.Const(2*l.machine.Lanes(32))) && !l.machine.Interpreted {
 		return nil
 	}
 	return l.scaledSum(p, y)
@@ -116,7 +121,7 @@ func (l *layout) cachedDot(p product) *graph.Value {
 
 // packsRows reports whether the second operand has contiguous rows, but cannot be read in place as panels.
 func (l *layout) packsRows(p product, view *graph.Value) bool {
-	const maxRows = 4 // that a sum takes at once
+	const maxRows = 6 // that a sum takes at once
 	rows, fixed := p.rows().Count().Const()
 	return hasStride(view, p.b+1, dim.Const(1)) && (!fixed || rows <= maxRows) && !l.liesInPanels(p, p.y, l.panelWidth(p, l.tileRows(p)))
 }

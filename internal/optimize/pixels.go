@@ -71,9 +71,12 @@ func (l *layout) pixelDot(n *graph.Node, x, y *graph.Value) *graph.Value {
 	if k*(packing+l.share(pixels)*results/2) >= byChannels {
 		return nil
 	}
+	// Groups come after the image, so that their results join up as its channels.
+	regroup := append(swapGroups(0, p.b, first-p.b), graph.AxisRange(first, x.Rank())...)
+	x = l.transpose(x, regroup)
 	images := x.Shape[:first]
 	weights := l.transpose(y, swapGroups(p.b, p.k, 1))
-	weights = l.broadcast(weights, slices.Concat(images, weights.Shape[p.b:]), slices.Concat(graph.AxisRange(0, p.b), graph.AxisRange(first, first+1+p.k)))
+	weights = l.broadcast(weights, slices.Concat(images, weights.Shape[p.b:]), graph.AxisRange(first-p.b, first+1+p.k))
 	patches := l.transpose(x, swapGroups(first, last+1-first, p.k))
 	if !joined {
 		patches = l.copied(patches)
@@ -89,7 +92,8 @@ func (l *layout) pixelDot(n *graph.Node, x, y *graph.Value) *graph.Value {
 	}
 	v := l.Emit(graph.OpPackedDot, graph.Attrs{Batch: first, Contract: p.k, Shape: dim.Shape{pixels}}, weights, packed)[0]
 	v = l.reshape(v, slices.Concat(images, p.columns(), x.Shape[first:last+1]))
-	return l.transpose(v, swapGroups(first, 1, last+1-first))
+	v = l.transpose(v, swapGroups(first, 1, last+1-first))
+	return l.transpose(v, graph.Invert(regroup[:v.Rank()]))
 }
 
 // maxSummedFilters share the pixels that a sum loads.

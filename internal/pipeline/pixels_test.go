@@ -56,10 +56,12 @@ func TestProductsOfRunTimeOperands(t *testing.T) {
 	at := []sizes{
 		{"m": 1, "k": 1, "n": 1}, {"m": 1, "k": 300, "n": 109}, {"m": 13, "k": 7, "n": 3},
 		{"m": 7, "k": 33, "n": 8}, {"m": 2, "k": 16, "n": 9}, {"m": 3, "k": 0, "n": 5}, {"m": 9, "k": 19, "n": 50},
+		{"m": 61, "k": 5, "n": 24}, {"m": 14, "k": 3, "n": 18}, {"m": 11, "k": 700, "n": 65},
 	}
 	for name, write := range map[string]func(m model) value{
 		"dynamic":  func(m model) value { return m.Dot(m.input(tensor.F32, "m", "k"), m.input(tensor.F32, "k", "n"), 0, 1) },
 		"few rows": func(m model) value { return m.Dot(m.input(tensor.F32, 3, "k"), m.input(tensor.F32, "k", "n"), 0, 1) },
+		"six rows": func(m model) value { return m.Dot(m.input(tensor.F32, 6, "k"), m.input(tensor.F32, "k", "n"), 0, 1) },
 		"transposed": func(m model) value {
 			return m.Dot(m.input(tensor.F32, 2, "m", "k"), m.Transpose(m.input(tensor.F32, 2, "n", "k"), []int{0, 2, 1}), 1, 1)
 		},

@@ -10,7 +10,7 @@ import (
 )
 
 // columnRows repay a workgroup for gathering the column.
-const columnRows = 128
+const columnRows = 64
 
 // columnVersion returns the version in which a product's dynamic columns are one, if columnProduct can write it.
 func (w *writer) columnVersion(s *fuse.Stage) []version {
@@ -31,7 +31,7 @@ func (w *writer) columnVersion(s *fuse.Stage) []version {
 func (w *writer) columnProduct(s *fuse.Stage) {
 	g, lanes := productGrid(s), w.tileOf(s).lanes
 	g.columns, g.columnBlock = one, one
-	g.rowBlock = evenBlock(g.rows, w.rowLimit(g.rows, s.PointWork().Times(2), g.batches, columnRows), lanes)
+	g.rowBlock = halvingBlock(g.rows, w.rowLimit(g.rows, s.PointWork().Times(2), g.batches, columnRows), lanes)
 	b := w.enter(g)
 	p := w.productOf(s, b, s.Root.Node.Batch)
 	start, term := p.batch.with(p.Root.Panel, w.Int(0)).with(p.Root.Column, w.Int(0)), p.sum[0]

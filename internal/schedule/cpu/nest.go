@@ -109,16 +109,17 @@ func (n *nest) chooseJam(registers int) {
 	jam := max(min(registers/2, 8)/len(n.Root.Node.Results), 1)
 	before := n.beforeLast()
 	columns, pass := n.inner[len(n.inner)-1].Extent(), dim.Const(jam*n.lanes)
-	alongRows := func() bool { // for a few filters, or for wide rows that share nothing
+	alongRows := func() bool { // for a few filters, or for wide or few rows that share nothing
 		rows := n.sharingRows(before)
-		return (rows > 1 && rows <= jam/2 || len(n.Loads()) == 1 && pass.AtMost(columns)) && n.findWindow(before) == nil
+		wide := pass.AtMost(columns) && len(n.Loads()) == 1 || rows == 1 && before.Extent().AtMost(dim.Const(jam/2-1))
+		return (rows > 1 && rows <= jam*3/4 || wide) && n.findWindow(before) == nil
 	}
 	if terms, fixed := n.Terms().Const(); !fixed || terms >= window || before.Is(0) || alongRows() {
 		// The more of each row one pass takes, the fewer passes there are over memory.
 		if n.vectorJam = max(jam/2, 1); dim.Mod(columns, pass).Is(0) || pass.AtMost(columns) {
 			n.vectorJam = jam
 		}
-		if rows := n.sharingRows(before); rows <= jam/2 && fuse.Weight(n.Exprs()) <= 2*maxLightWeight {
+		if rows := n.sharingRows(before); rows <= jam*3/4 && fuse.Weight(n.Exprs()) <= 2*maxLightWeight {
 			n.rowJam, n.vectorJam = rows, min(jam, (jam+jam/2)/rows)
 		}
 		return

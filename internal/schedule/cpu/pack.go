@@ -37,13 +37,19 @@ func (w *writer) pack(s *fuse.Stage, g grid) {
 	if w.packBySquares(s, rows, within) {
 		return
 	}
+	// A few taps are not worth the divisions that find where they start.
+	var taps dim.Expr
+	if last := len(rows) - 1; last > 0 && rows[last].Extent().AtMost(dim.Const(maxShortSum)) && rows[last].Extent().IsConst() && !s.Root.Panel.Uses(rows[last]) {
+		taps, rows = rows[last], rows[:last]
+		g.rows, g.rowBlock = dim.Extents(rows).Count(), per(g.rowBlock, taps.Extent())
+	}
 	n := withRows(s, rows)
 	own := w.enterPack(n, g)
 	source, column := n.Root.Args[0], n.Root.Column
 	lanes, width := w.lanesFor(n.Exprs()), within.Extent()
 	step := panelStep(int(width.Guess()), lanes)
 	full, zero := w.Int(int64(step)), element.Const(w.Builder, source.DType, lanes, 0)
-	w.rowLoop(w.uniform(nil, lanes), n.outerRows, n.innerRow, own, 1, func(rows []point, _ carry) carry {
+	row := func(rows []point, _ carry) carry {
 		for i := int64(0); i < width.Guess(); i += int64(step) {
 			p := rows[0].with(within, w.Int(i))
 			first := w.index(n.Root.Panel.Mul(width).Plus(i), p.vars)
@@ -64,6 +70,12 @@ func (w *writer) pack(s *fuse.Stage, g grid) {
 			w.write(n.Stores[0].To, p, x[0])
 		}
 		return nil
+	}
+	w.rowLoop(w.uniform(nil, lanes), n.outerRows, n.innerRow, own, 1, func(rows []point, _ carry) carry {
+		if taps.Is(0) {
+			return row(rows, nil)
+		}
+		return w.loop(rows, taps, w.whole(taps.Extent()), 1, nil, row)
 	})
 }
 

@@ -15,9 +15,10 @@ import (
 type tile struct {
 	rows, vectors, lanes int
 	step                 int // columns in each vector
+	idle                 int // further vectors of the panel, which are not computed
 }
 
-func (t tile) width() int { return t.vectors * t.step }
+func (t tile) width() int { return (t.vectors + t.idle) * t.step }
 
 // panelStep returns how many of a panel's columns a vector takes. That is all
 // its lanes, unless we are folding constants that were packed for another machine.
@@ -35,7 +36,7 @@ func (w *writer) tileOf(s *fuse.Stage) tile {
 	if s.Root.Node.IsPaired() {
 		rows = machine.PairedTileRows
 	}
-	return tile{rows(width / step), width / step, lanes, step}
+	return tile{rows: rows(width / step), vectors: width / step, lanes: lanes, step: step}
 }
 
 const (
@@ -76,7 +77,7 @@ func (w *writer) loneProduct(s *fuse.Stage) {
 	g.columnBlock = w.workgroupPanels(s, g.rows)
 	rowWork := g.columnBlock.Times(int64(t.width())).Mul(s.PointWork())
 	others := g.batches.Mul(dim.CeilDiv(g.columns, g.columnBlock))
-	g.rowBlock = evenBlock(g.rows, w.rowLimit(g.rows, rowWork, others, 4*t.rows), t.rows)
+	g.rowBlock = halvingBlock(g.rows, w.rowLimit(g.rows, rowWork, others, 4*t.rows), t.rows)
 	w.interleaveGroups(s, &g)
 	if y := s.Root.Args[1]; y.Kind == fuse.Load && y.From.Buffer.Storage == fuse.Temporary { // each thread has just packed some panels
 		g.byColumns = equal(g.batches, one).Mul(dim.Less(g.rows, dim.Min(s.Terms(), s.Axes[len(s.Axes)-1].Extent())))
@@ -88,21 +89,24 @@ func (w *writer) loneProduct(s *fuse.Stage) {
 		p.strips(b.column)
 		return
 	}
-	w.If(p.isNarrow(), func() carry { p.narrowStrip(); return nil }, func() carry { p.strip(b.column); return nil })
+	narrow := w.Mul(p.endsNarrow(), w.Do(kernel.OpEq, b.column.to, w.size(g.columns)))
+	wide := span{b.column.from, w.Sub(b.column.to, narrow)}
+	w.If(w.Mul(narrow, w.Do(kernel.OpEq, wide.from, wide.to)), func() carry { return nil }, func() carry { p.strip(wide); return nil })
+	w.When(narrow, func() { p.narrowStrip(span{wide.to, b.column.to}) })
 }
 
-// isNarrow returns whether dynamic columns turn out to fit one of a panel's several vectors.
-func (p *product) isNarrow() *kernel.Value {
+// endsNarrow returns whether dynamic columns turn out to leave the last panel just one of its several vectors.
+func (p *product) endsNarrow() *kernel.Value {
 	if p.column.Extent().IsConst() || p.vectors == 1 || p.step < p.lanes || p.Root.Node.IsPaired() || p.Root.Node.IsIntegerDot() {
 		return p.Int(0)
 	}
-	return p.size(dim.Less(p.column.Extent(), dim.Const(p.step+1)))
+	return p.size(dim.Less(dim.Mod(atLeastOne(p.column.Extent()).Plus(-1), dim.Const(p.width())), dim.Const(p.step)))
 }
 
 // narrowStrip computes only that vector.
-func (p product) narrowStrip() {
-	p.vectors, p.prefetches = 1, false
-	p.strip(span{p.Int(0), p.Int(1)})
+func (p product) narrowStrip(panel span) {
+	p.vectors, p.idle, p.prefetches = 1, p.vectors-1, false
+	p.strip(panel)
 }
 
 // chainedProduct computes whole rows.
@@ -303,7 +307,7 @@ func (p *product) directPanels() *kernel.Value {
 	if !p.light {
 		return p.Int(0)
 	}
-	return p.size(dim.Div(p.column.Extent(), dim.Const(p.width())))
+	return p.size(dim.Div(p.column.Extent().Plus(int64(p.idle*p.step)), dim.Const(p.width())))
 }
 
 func (p *product) spoolIndex(row, column *kernel.Value, panels span) *kernel.Value {
