@@ -96,6 +96,23 @@ func TestShortRowsThatShareAnOperand(t *testing.T) {
 	}
 }
 
+func TestReductionsDownShortRows(t *testing.T) {
+	short := []sizes{{"a": 0, "b": 2}, {"a": 40, "b": 0}}
+	for _, b := range []int{1, 2, 3, 4, 5, 7, 8, 9, 16} {
+		short = append(short, sizes{"a": 31, "b": b}, sizes{"a": 32, "b": b}, sizes{"a": 33, "b": b}, sizes{"a": 301, "b": b})
+	}
+	for _, dtype := range []tensor.DType{tensor.F32, tensor.F64, tensor.I8, tensor.I32} {
+		t.Run(dtype.String(), func(t *testing.T) {
+			check(t, build(t, func(m model) values {
+				x := m.input(dtype, 3, "a", "b")
+				gaps := m.Elementwise(graph.OpSub, x, m.input(dtype, 3, 1, "b"))
+				return values{m.Fold(graph.OpMax, gaps, []int{1}), m.Sum(m.Elementwise(graph.OpMul, x, m.input(dtype, "a", "b")), []int{1})}
+			}), exactly, short...)
+		})
+	}
+	check(t, build(t, func(m model) values { return values{m.LogSoftmax(m.input(tensor.F32, 3, "a", "b"), []int{1})} }), nearly, short...)
+}
+
 func TestSoftmaxBeforeAShortAxis(t *testing.T) {
 	check(t, build(t, func(m model) values { return values{m.Softmax(m.input(tensor.F32, 3, "a", "b"), []int{1})} }), nearly, ragged...)
 	check(t, build(t, func(m model) values { return values{m.Softmax(m.input(tensor.F32, "a", 37, "b"), []int{1})} }), nearly,

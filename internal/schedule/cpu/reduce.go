@@ -28,19 +28,25 @@ func (w *writer) reduce(n *nest, points []point) {
 	totals := slices.Repeat(identity, len(points))
 	if n.window != nil {
 		totals = r.overWindow(points, totals)
+	} else if short := r.planShortTerms(points); short != nil {
+		begun, rows := short.begin(points[0], identity)
+		totals = w.loop(points, short.row, span{rows, w.size(short.row.Extent())}, 1, begun, r.accumulateEach)
 	} else {
-		totals = w.loops(points, n.sum, 0, totals, func(terms []point, totals carry) carry {
-			w.OnlyRead(func() {
-				for i, p := range terms {
-					copy(r.tuple(totals, i), r.accumulate(r.tuple(totals, i), p))
-				}
-			})
-			return totals
-		})
+		totals = w.loops(points, n.sum, 0, totals, r.accumulateEach)
 	}
 	for i := range points {
 		points[i].results = r.tuple(totals, i)
 	}
+}
+
+// accumulateEach combines each tuple with the terms at its point.
+func (r reduction) accumulateEach(terms []point, totals carry) carry {
+	r.OnlyRead(func() {
+		for i, p := range terms {
+			copy(r.tuple(totals, i), r.accumulate(r.tuple(totals, i), p))
+		}
+	})
+	return totals
 }
 
 func (r reduction) tuple(tuples carry, i int) carry { return tuples[i*r.width : (i+1)*r.width] }
@@ -120,6 +126,11 @@ func (r reduction) inLanes(p point, identity carry) carry {
 			return totals
 		})
 	})
+	return r.combineAll(totals)
+}
+
+// combineAll makes one tuple of several.
+func (r reduction) combineAll(totals carry) carry {
 	for len(totals) > r.width {
 		totals = slices.Concat(totals[2*r.width:], r.combine(r.tuple(totals, 0), r.tuple(totals, 1)))
 	}

@@ -168,6 +168,9 @@ func (w *writer) loneStage(s *fuse.Stage) {
 	if g.columnBlock = evenBlock(g.columns, columns, unit); g.rows.Is(1) {
 		g.columnBlock = halvingBlock(g.columns, columns, unit)
 	}
+	if loads := s.Loads(); len(n.sum) > 0 && n.window == nil && len(loads) == 1 && loads[0].Buffer.Storage == fuse.Input { // memory may set the pace
+		points = dim.Min(points, per(dim.Const(shortWorkgroup*streamSpeed), s.Terms().Times(int64(loads[0].Buffer.DType.Size()))))
+	}
 	g.rowBlock = evenBlock(g.rows, per(points, dim.Min(g.columns, g.columnBlock)), n.rowJam)
 	if n.window != nil && n.window.down == nil {
 		w.cutWindows(n, &g)

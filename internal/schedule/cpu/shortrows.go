@@ -21,28 +21,43 @@ func (w *writer) planShortRows(n *nest) *shortRows {
 		return nil
 	}
 	r := &shortRows{writer: w, nest: n, row: n.beforeLast(), column: n.inner[len(n.inner)-1]}
-	follows := func(a fuse.Access) bool {
-		down, even := a.Offset.Stride(r.row)
-		return even && down.Equal(r.column.Extent()) && isContiguous(a, r.column)
-	}
-	suits := !dim.Const(n.lanes).AtMost(r.column.Extent())
+	var suits bool
+	r.shared, suits = sharedByRows(n.Exprs(), r.row, r.column)
 	for _, store := range n.Stores {
-		suits = suits && follows(store.To)
+		suits = suits && rowsFollow(store.To, r.row, r.column)
 	}
-	fuse.Walk(n.Exprs(), func(e *fuse.Expr) {
-		switch {
-		case e.Kind == fuse.Index, e.Kind == fuse.Lookup:
-			suits = false
-		case e.From.Offset.Uses(r.row):
-			suits = suits && follows(e.From)
-		case e.From.Offset.Uses(r.column):
-			r.shared = append(r.shared, e)
-		}
-	})
-	if !suits || len(r.shared) == 0 {
+	if !suits || len(r.shared) == 0 || dim.Const(n.lanes).AtMost(r.column.Extent()) {
 		return nil
 	}
 	return r
+}
+
+func rowsFollow(a fuse.Access, row, column dim.Expr) bool {
+	down, even := a.Offset.Stride(row)
+	return even && down.Equal(column.Extent()) && isContiguous(a, column)
+}
+
+// sharedByRows returns the loads that change only with the column, and whether a vector can run on from row to row in all others.
+func sharedByRows(exprs []*fuse.Expr, row, column dim.Expr) (shared []*fuse.Expr, suits bool) {
+	suits = true
+	fuse.Walk(exprs, func(e *fuse.Expr) {
+		switch {
+		case e.Kind == fuse.Index, e.Kind == fuse.Lookup:
+			suits = false
+		case e.From.Offset.Uses(row):
+			suits = suits && rowsFollow(e.From, row, column)
+		case e.From.Offset.Uses(column):
+			shared = append(shared, e)
+		}
+	})
+	return shared, suits
+}
+
+// repeat writes a partial vector to scratch several times, with no gaps. They must fit a square of lanes.
+func (w *writer) repeat(e *fuse.Expr, p point, times *kernel.Value) kernel.Buffer {
+	pattern, x := w.launch.Reserve(e.DType, dim.Const(p.lanes*p.lanes), nil, w.machine.CacheLine), w.at(p).value(e)
+	w.Loop(w.Int(0), times, 1, func(i *kernel.Value) { w.Store(pattern, w.Mul(i, p.count), p.count, x) })
+	return pattern
 }
 
 // areShort returns whether the rows are short in this call.
@@ -72,9 +87,7 @@ func (r *shortRows) run(p point, rows span) {
 	r.When(r.Do(kernel.OpLt, rows.from, end), func() {
 		patterns := make([]kernel.Buffer, len(r.shared))
 		for i, e := range r.shared {
-			patterns[i] = r.launch.Reserve(e.DType, dim.Const(r.lanes*r.lanes), nil, r.machine.CacheLine)
-			x := r.at(single).value(e)
-			r.Loop(r.Int(0), lanes, 1, func(row *kernel.Value) { r.Store(patterns[i], r.Mul(row, width), width, x) })
+			patterns[i] = r.repeat(e, single, lanes)
 		}
 		r.unrolled(span{rows.from, end}, r.lanes, r.overlap(r.Stage), nil, func(firsts []*kernel.Value, _ carry) carry {
 			r.Loop(r.Int(0), r.Mul(width, lanes), int64(r.lanes), func(element *kernel.Value) {
