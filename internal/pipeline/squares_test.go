@@ -38,6 +38,16 @@ func TestTransposesBySquares(t *testing.T) {
 	})
 }
 
+func TestTallTransposesOfNarrowElements(t *testing.T) {
+	for _, dtype := range []tensor.DType{tensor.I8, tensor.F16} {
+		t.Run(dtype.String(), func(t *testing.T) {
+			check(t, build(t, func(m model) values {
+				return values{m.Transpose(m.input(dtype, 3, "a", "b"), []int{0, 2, 1}), m.Transpose(m.input(dtype, 37, 70), []int{1, 0})}
+			}), exactly, sizes{"a": 16, "b": 32}, sizes{"a": 32, "b": 64}, sizes{"a": 15, "b": 131}, sizes{"a": 45, "b": 91}, sizes{"a": 290, "b": 333})
+		})
+	}
+}
+
 func TestRowsReducedTogether(t *testing.T) {
 	for _, dtype := range []tensor.DType{tensor.F32, tensor.F64, tensor.I8, tensor.F16} {
 		t.Run(dtype.String(), func(t *testing.T) {

@@ -114,10 +114,14 @@ func (q *squares) inStrips(s *fuse.Stage, outer []dim.Expr) *nest {
 
 // eachStrip gives inside the first row of each of a block's strips, and how many rows it has.
 func (q *squares) eachStrip(n *nest, b block, inside func(p point, rows *kernel.Value)) {
-	q.rowLoop(q.uniform(nil, q.lanes), n.outerRows, n.innerRow, b.acrossBatches, 1, func(strips []point, _ carry) carry {
-		first := q.Mul(strips[0].vars.find(n.innerRow.Name()), q.Int(int64(q.lanes)))
-		q.withCount(q.row, first, func(rows *kernel.Value) { inside(strips[0].with(q.row, first), rows) })
-		return nil
+	q.rowRuns(q.uniform(nil, q.lanes), n.outerRows, n.innerRow, b.acrossBatches, func(p point, strips span) { q.eachOf(p, strips, inside) })
+}
+
+// eachOf does so for a run of strips.
+func (q *squares) eachOf(p point, strips span, inside func(p point, rows *kernel.Value)) {
+	q.Loop(strips.from, strips.to, 1, func(strip *kernel.Value) {
+		first := q.Mul(strip, q.Int(int64(q.lanes)))
+		q.withCount(q.row, first, func(rows *kernel.Value) { inside(p.with(q.row, first), rows) })
 	})
 }
 
@@ -125,24 +129,35 @@ func (q *squares) eachStrip(n *nest, b block, inside func(p point, rows *kernel.
 func (q *squares) share(n *nest) {
 	g := grid{batches: one, rows: n.rowCount(), columns: q.column.Extent()}
 	points, unit, words := per(q.workIn(shortWorkgroup), n.PointWork()), q.lanes, q.planWordCopy(n.Stage)
+	strips := 2
 	if words != nil {
-		unit *= words.parts
+		unit, strips = unit*words.parts, words.parts
 	}
 	g.columnBlock = evenBlock(g.columns, dim.Max(per(points, q.row.Extent()), dim.Const(squareColumns)), unit)
 	height := dim.Min(q.row.Extent(), dim.Const(q.lanes))
-	g.rowBlock = evenBlock(g.rows, per(points, dim.Min(g.columns, g.columnBlock).Mul(height)), 2)
+	g.rowBlock = evenBlock(g.rows, per(points, dim.Min(g.columns, g.columnBlock).Mul(height)), strips)
 	if n.Stores[0].To.Buffer.Storage == fuse.Output && q.loads[0].From.Buffer.Storage == fuse.Temporary {
 		g.byColumns = equal(g.rows, n.innerRow.Extent()) // as the only matrix was written
 	}
 	b := q.enter(g)
-	q.eachStrip(n, b, func(strip point, rows *kernel.Value) {
-		columns := b.column
-		if height, known := rows.Const(); known && words != nil {
-			columns = words.turn(q, strip, int(height), columns)
+	q.rowRuns(q.uniform(nil, q.lanes), n.outerRows, n.innerRow, b.acrossBatches, func(p point, strips span) {
+		tallEnd, columnsEnd := strips.from, b.column.from
+		if words != nil {
+			tallEnd, columnsEnd = words.turnTall(q, p, strips, b.column)
+			strips.from = q.Do(kernel.OpSelect, q.Do(kernel.OpLt, columnsEnd, b.column.to), strips.from, tallEnd)
 		}
-		q.vectorLoop([]point{strip}, q.column, columns, 1, nil, func(at []point, _ carry) carry {
-			q.square(n.Stage, at[0], rows)
-			return nil
+		q.eachOf(p, strips, func(strip point, rows *kernel.Value) {
+			columns := b.column
+			if height, known := rows.Const(); words != nil {
+				inTall := q.Do(kernel.OpLt, strip.vars.find(q.row.Name()), q.Mul(tallEnd, q.Int(int64(q.lanes))))
+				if columns.from = q.Do(kernel.OpSelect, inTall, columnsEnd, columns.from); known {
+					columns = words.turn(q, strip, int(height), columns)
+				}
+			}
+			q.vectorLoop([]point{strip}, q.column, columns, 1, nil, func(at []point, _ carry) carry {
+				q.square(n.Stage, at[0], rows)
+				return nil
+			})
 		})
 	})
 }

@@ -1,6 +1,8 @@
 package cpu
 
 import (
+	"math"
+
 	"github.com/eyrie-ml/eyrie/internal/dim"
 	"github.com/eyrie-ml/eyrie/internal/fuse"
 	"github.com/eyrie-ml/eyrie/internal/kernel"
@@ -44,9 +46,13 @@ func (c *wordCopy) inSteps(p point, v dim.Expr, s span, words int, inside func(p
 	if v.Extent().AtMost(dim.Const(step - 1)) {
 		return s
 	}
-	end := c.Sub(s.to, c.Do(kernel.OpRem, c.Sub(s.to, s.from), c.Int(step)))
+	end := c.endOfSteps(s, words)
 	c.Loop(s.from, end, step, func(first *kernel.Value) { inside(p.with(v, first), first) })
 	return span{end, s.to}
+}
+
+func (c *wordCopy) endOfSteps(s span, words int) *kernel.Value {
+	return c.Sub(s.to, c.Do(kernel.OpRem, c.Sub(s.to, s.from), c.Int(int64(c.parts*words))))
 }
 
 // run copies most of a span along which both sides are contiguous, and returns the rest.
@@ -78,6 +84,55 @@ func (c *wordCopy) turnBy(q *squares, strip point, rows int, columns span, count
 			c.store(p.with(q.row, c.Add(top, c.Int(int64(r)))), x, count)
 		}
 	})
+}
+
+// turnTall takes a strip for each element of a word at once, so that it reads whole words too.
+// It covers most of a run of strips and most of their columns, and returns where each part ends.
+func (c *wordCopy) turnTall(q *squares, p point, strips, columns span) (stripsEnd, columnsEnd *kernel.Value) {
+	count, parts := 2*c.lanes/c.parts, c.Int(int64(c.parts))
+	if q.row.Extent().AtMost(dim.Const(c.parts*c.lanes-1)) || q.column.Extent().AtMost(dim.Const(c.parts*count-1)) {
+		return strips.from, columns.from
+	}
+	full := c.Do(kernel.OpMax, strips.from, c.Do(kernel.OpMin, strips.to, c.size(dim.Div(q.row.Extent(), dim.Const(c.lanes)))))
+	stripsEnd = c.Sub(full, c.Do(kernel.OpRem, c.Sub(full, strips.from), parts))
+	c.Loop(strips.from, stripsEnd, int64(c.parts), func(strip *kernel.Value) {
+		top := c.Mul(strip, c.Int(int64(c.lanes)))
+		c.inSteps(p.with(q.row, top), q.column, columns, count, func(p point, first *kernel.Value) {
+			byPart := make([]carry, c.parts) // of the row's number
+			for word := range count {
+				words := make(carry, c.parts)
+				for i := range words {
+					from, index := c.place(c.from, p.with(q.column, c.Add(first, c.Int(int64(word*c.parts+i)))))
+					words[i] = c.Load(from.InWords(), c.lanes, index, c.Int(int64(c.lanes)))
+				}
+				for part, x := range c.turnWithinWords(words) {
+					byPart[part] = append(byPart[part], x)
+				}
+			}
+			for part, words := range byPart {
+				for r, x := range c.Transpose(words, c.lanes) {
+					c.store(p.with(q.row, c.Add(top, c.Int(int64(r*c.parts+part)))), x, count)
+				}
+			}
+		})
+	})
+	return stripsEnd, c.endOfSteps(columns, count)
+}
+
+// turnWithinWords transposes, in each lane, the square that as many words make as they have parts.
+func (c *wordCopy) turnWithinWords(words carry) carry {
+	for distance := 1; distance < c.parts; distance *= 2 {
+		t, bits := words[0].Type, int64(distance*32/c.parts)
+		shift, lower := c.Const(t, bits), c.Const(t, math.MaxUint32/(1<<bits+1))
+		for i, x := range words {
+			if i&distance == 0 {
+				y := words[i+distance]
+				change := c.Do(kernel.OpAnd, c.Do(kernel.OpXor, c.Do(kernel.OpShr, x, shift), y), lower)
+				words[i], words[i+distance] = c.Do(kernel.OpXor, x, c.Do(kernel.OpShl, change, shift)), c.Do(kernel.OpXor, y, change)
+			}
+		}
+	}
+	return words
 }
 
 // transposeRuns shares out a copy that keeps runs of 4 or 8 bytes together as a transpose of words, if it is one.
