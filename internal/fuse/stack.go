@@ -11,7 +11,7 @@ import (
 // A stack is a buffer of [layers, rows, columns] beside a batched product. An elementwise stage
 // that fills or reads all its layers at once, as Winograd's transforms do, shares rows with the product.
 
-// stacked returns the chain of this product and the stages on both sides of it, or nil.
+// stacked spaces out the stacks on both sides of a product. It returns the chain of the three stages, if that pays, or nil.
 func (g regrouper) stacked(product placed) *chain {
 	if !product.Is(graph.OpPackedDot) || product.Root.Node.Batch != 1 || len(product.Axes) != 3 || len(product.Root.Sum) != 1 || len(product.Stores) != 1 {
 		return nil
@@ -31,10 +31,6 @@ func (g regrouper) stacked(product placed) *chain {
 	own, shape := dim.Index(product.Axes), dim.Extents(product.Axes)
 	term := dim.Index(product.Root.Sum)[0].Times(int64(product.Root.Node.WordTerms()))
 	stacks := [2]stack{{in, shape[0], shape[1], product.Root.Sum[0].Extent().Times(int64(product.Root.Node.WordTerms()))}, {out, shape[0], shape[1], shape[2]}}
-	block := g.stackRows(product, stacks)
-	if block == 0 {
-		return nil
-	}
 	layers := [2]map[*Access]dim.Expr{stacks[0].layersIn(before.Stage), stacks[1].layersIn(after.Stage)}
 	if layers[0] == nil || layers[1] == nil || !x.From.Offset.Equal(stacks[0].at(own[0], own[1], term)) ||
 		!product.Stores[0].To.Offset.Equal(stacks[1].at(own[0], own[1], own[2])) {
@@ -46,8 +42,12 @@ func (g regrouper) stacked(product placed) *chain {
 			layers[0][&e.From] = own[0]
 		}
 	})
+	block := g.stackRows(product, stacks)
 	for i, s := range stacks {
 		s.keep(block, layers[i], int64(g.machine.CacheLine))
+	}
+	if block == 0 {
+		return nil
 	}
 	ch := gather(before, product, after)
 	ch.cut = Stacks(block)
@@ -119,13 +119,17 @@ func (s stack) layersIn(stage *Stage) map[*Access]dim.Expr {
 	return layers
 }
 
-// keep makes the stack private, as [layers, elements] with room for a block of rows in each layer.
+// keep makes the stack private, as [layers, elements] with room for a block of rows in each layer. Without a block it keeps them all.
 // Layers lie an odd number of cache lines apart, or one element of all would compete for a few of the cache's sets.
 func (s stack) keep(block int64, layers map[*Access]dim.Expr, lineBytes int64) {
 	line := lineBytes / int64(s.DType.Size())
-	pitch := ((block*s.columns.Guess()+line-1)/line | 1) * line
-	for a, layer := range layers {
-		a.Offset = a.Offset.Add(layer.Mul(dim.Const(pitch).Sub(s.rows.Mul(s.columns))))
+	elements := s.rows.Mul(s.columns)
+	if block > 0 {
+		s.Storage, elements = Private, s.columns.Times(block)
 	}
-	s.Storage, s.Shape = Private, dim.Shape{s.layers, dim.Const(pitch)}
+	pitch := dim.Div(elements.Plus(line-1), dim.Const(2*line)).Times(2 * line).Plus(line)
+	for a, layer := range layers {
+		a.Offset = a.Offset.Add(layer.Mul(pitch.Sub(s.rows.Mul(s.columns))))
+	}
+	s.Shape = dim.Shape{s.layers, pitch}
 }
