@@ -27,7 +27,8 @@ const (
 type winograd struct {
 	*layout
 	convolution
-	algorithms []bilinear // for each axis
+	algorithms []bilinear   // for each axis
+	given      *graph.Value // the filters, before any phases became channels
 }
 
 // winogradFor returns the best way to convolve x with y by tiles, if one pays.
@@ -35,10 +36,15 @@ func (l *layout) winogradFor(x, y *graph.Value) (w winograd, ok bool) {
 	if !l.allowsFastAlgorithms() || x.Base() == x || !l.isConstant(y) || 3*x.Rank() > graph.MaxRank {
 		return w, false
 	}
-	if w.convolution, ok = l.convolutionOf(x, y); ok {
-		w.layout = l
-		w.algorithms = w.choose()
+	if w.convolution, ok = l.convolutionOf(x, y); !ok {
+		return w, false
 	}
+	w.layout = l
+	plainTime, given := w.plainTime(), w.filters
+	if w.mayJoinPhases() {
+		w = w.withPhasesAsChannels()
+	}
+	w.algorithms, w.given = w.choose(plainTime), given
 	return w, w.algorithms != nil
 }
 
@@ -51,7 +57,7 @@ func (l *layout) withWinograd(plain, x, y *graph.Value) *graph.Value {
 	if !ok {
 		return plain
 	}
-	scales := balanceOf(w.filters)
+	scales := balanceOf(w.given)
 	if scales == nil || scales.density < leastFilterDensity || scales.zeros() > maxFilterZeros {
 		return plain
 	}

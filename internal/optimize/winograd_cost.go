@@ -29,7 +29,7 @@ func roomForFilters(f *graph.Func) int64 {
 }
 
 // choose returns the algorithms that take least time, or nil if none are worth it.
-func (w winograd) choose() (best []bilinear) {
+func (w winograd) choose(plainTime float64) (best []bilinear) {
 	filtered := slices.DeleteFunc(slices.Clone(w.axes), func(a imageAxis) bool { return a.taps == 1 })
 	if len(filtered) == 0 || min(w.channels().Guess(), w.columns().Guess()) < leastChannels ||
 		slices.ContainsFunc(w.axes, func(a imageAxis) bool { return a.dilation > 1 && a.stride > 1 || a.taps > 2*maxPoints || a.taps < 1 }) {
@@ -39,7 +39,7 @@ func (w winograd) choose() (best []bilinear) {
 	if len(filtered) > 1 {
 		limit = maxPointsOfTwo
 	}
-	bestTime := (1 - leastSaving) * w.plainTime()
+	bestTime := (1 - leastSaving) * plainTime
 	points := &accuratePoints
 	if w.isInteger() {
 		points = &smallPoints

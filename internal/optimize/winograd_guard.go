@@ -11,7 +11,11 @@ import (
 // pixels returns the magnitude of each pixel's terms, and by how much its greatest channel exceeds its share of that.
 func (w winograd) pixels(image *graph.Value, scales *balance) (magnitudes, excess *graph.Value) {
 	last := image.Rank() - 1
-	terms := w.times(w.Apply(graph.OpAbs, image), w.vector(scales.channels), last)
+	var channels []float32
+	for _, scale := range scales.channels { // and each of its phases
+		channels = append(channels, slices.Repeat([]float32{scale}, int(w.channels().Guess())/len(scales.channels))...)
+	}
+	terms := w.times(w.Apply(graph.OpAbs, image), w.vector(channels), last)
 	results := w.ReduceEach([]graph.Op{graph.OpAdd, graph.OpMax}, []*graph.Value{terms, w.Bitcast(terms, tensor.I32)}, []int{last})
 	share := w.Apply(graph.OpMul, results[0], w.Fill(w.Scalar(tensor.F32, maxChannelShare), results[0].Shape))
 	return results[0], w.Apply(graph.OpSub, w.Bitcast(results[1], tensor.F32), share)

@@ -35,16 +35,16 @@ func where(holds func(channel, place int) bool, change func(x float64) float64) 
 
 func times(by float64) func(float64) float64  { return func(x float64) float64 { return x * by } }
 func become(to float64) func(float64) float64 { return func(float64) float64 { return to } }
-func someChannels(channel, _ int) bool        { return channel%13 == 3 }
+func someChannels(channel, _ int) bool        { return channel%13 == 1 }
 func somePlaces(_, place int) bool            { return place%37 == 5 }
-func someElements(channel, place int) bool    { return channel == 7 && place%37 == 5 }
+func someElements(channel, place int) bool    { return channel == 1 && place%37 == 5 }
 
 var inputPatterns = map[string]pattern{
 	"normal": scaled(1), "tiny": scaled(1e-20), "huge": scaled(1e20), "nearly overflowing": scaled(3e36), "denormal": scaled(1e-40),
 	"rectified":        func(x float64, _, _ int) float64 { return max(x, 0) },
 	"offset":           func(x float64, _, _ int) float64 { return x + 1000 },
 	"outlier channels": where(someChannels, times(1e6)),
-	"one outlier":      where(func(channel, _ int) bool { return channel == 5 }, times(1e6)),
+	"one outlier":      where(func(channel, _ int) bool { return channel == 2 }, times(1e6)),
 	"heavy tails":      func(x float64, _, _ int) float64 { return math.Sinh(3 * x) },
 	"hot pixels":       where(somePlaces, times(1e6)),
 	"warm pixels":      where(somePlaces, times(14)),
@@ -122,6 +122,9 @@ var fastLayers = []layer{
 		[]int{1, 48, 2, 14}, []int{1, 48, 7, 1}),
 	convolution("strided", []any{1, 64, "h", "w"}, 96, []int{5, 5}, nn.Window{Stride: 2, Dilation: 1, Low: 2, High: 2}, []int{1, 64, 9, 10}),
 	convolution("one axis", []any{"n", 96, "w"}, 80, []int{5}, nn.Window{Stride: 1, Dilation: 1, Low: 4}, []int{2, 96, 45}, []int{1, 96, 1}),
+	convolution("colours", []any{1, 3, 41, 46}, 64, []int{7, 7}, nn.Window{Stride: 2, Dilation: 1, Low: 3, High: 3}, []int{1, 3, 41, 46}),
+	convolution("dynamic colours", []any{"n", 3, "h", "w"}, 70, []int{11, 10}, nn.Window{Stride: 4, Dilation: 1, Low: 2, High: 8},
+		[]int{2, 3, 37, 43}, []int{1, 3, 1, 1}, []int{0, 3, 9, 9}, []int{1, 3, 4, 30}),
 	{name: "paired", input: []any{"n", 160}, weights: []int{261, 160}, inputs: [][]int{{45, 160}, {1, 160}, {7, 160}, {0, 160}}, channelsAreLast: true,
 		apply: func(m model, x, weights value) value { return m.Dot(x, m.Transpose(weights, []int{1, 0}), 0, 1) }},
 }
@@ -187,7 +190,7 @@ func TestFastAlgorithmsOnAnyShape(t *testing.T) {
 func TestFastAlgorithmsOnAnyData(t *testing.T) {
 	t.Parallel()
 	slow(t)
-	for _, l := range []layer{fastLayers[0], fastLayers[5], fastLayers[len(fastLayers)-1]} {
+	for _, l := range []layer{fastLayers[0], fastLayers[5], fastLayers[len(fastLayers)-3], fastLayers[len(fastLayers)-1]} {
 		for name, weights := range weightPatterns {
 			t.Run(l.name+"/"+name, func(t *testing.T) { l.check(t, weights, inputPatterns, l.inputs[:1]) })
 		}
