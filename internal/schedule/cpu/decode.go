@@ -84,6 +84,9 @@ func (p *product) decodeIntoScratch(panels span) {
 	outer, inner := p.scaleBlocks()
 	p.Loop(panels.from, panels.to, 1, func(panel *kernel.Value) {
 		p.loops(p.panelPoints(panel), outer, 0, nil, func(points []point, _ carry) carry {
+			if len(outer) > 0 {
+				p.fetchNextCodes(points[0].with(p.Root.Panel, p.Add(panel, p.size(p.stripPanels))).vars, outer[len(outer)-1], inner)
+			}
 			return p.decodeBlock(points, p.vectors, weight, inner, nil, func(_ int, at []point, decode func(int) *kernel.Value, _ carry) {
 				for v := range p.vectors {
 					p.write(place, at[v], decode(v))
@@ -103,6 +106,24 @@ func (p *product) decodeIntoScratch(panels span) {
 		plain.Stage, plain.sum = plain.Split(plain.sum)
 	}
 	plain.strip(panels)
+}
+
+// fetchNextCodes asks for the codes and scales of one block in the next strip.
+func (p *product) fetchNextCodes(vars *scope, block dim.Expr, inner []dim.Expr) {
+	const mostLines = 16
+	for _, v := range inner {
+		vars = vars.with(v, p.Int(0))
+	}
+	fuse.Walk(p.Root.Args[1:], func(e *fuse.Expr) {
+		if e.Kind != fuse.Load || p.machine.Interpreted {
+			return
+		}
+		step, even := e.From.Offset.Stride(block)
+		line := int64(p.machine.CacheLine / e.DType.Size())
+		for i := int64(0); even && i < min(step.Guess(), mostLines*line); i += line {
+			p.Prefetch(p.storageOf(e.From.Buffer).Buffer, p.index(e.From.Offset.Plus(i), vars))
+		}
+	})
 }
 
 func (p *product) decodeInRegisters(height int, panels span) {
