@@ -181,6 +181,7 @@ func (p *product) strip(panels span) {
 			for i := range rows {
 				rows[i] = p.batch.with(p.row, p.Add(first, p.Int(int64(i))))
 			}
+			p.measureRows(rows)
 			p.Loop(panels.from, panels.to, 1, func(panel *kernel.Value) {
 				p.When(p.hasLongSum(), func() { p.fetchNextRows(rows, panels, panel) })
 				sums := p.multiply(rows, panel, p.newPrefetcher(panels, panel, t, tiles))

@@ -12,13 +12,13 @@ import (
 // shortSums is the scratch of a tile that sums blocks of terms in 16 bits; see [graph.ShortSumDot].
 type shortSums struct {
 	long    kernel.Buffer // the short sums take the registers, so the long ones wait here
-	margins kernel.Buffer // for each block, negative if a short sum might overflow
+	longest kernel.Buffer // for each block, the greatest length among the rows
 }
 
 func (p *product) reserveShortSums() *shortSums {
 	return &shortSums{
 		long:    p.launch.Reserve(tensor.I32, dim.Const(p.rows*p.vectors*p.lanes), nil, p.machine.CacheLine),
-		margins: p.launch.Reserve(tensor.I32, p.sum[0].Extent().Plus(int64(p.lanes)), nil, p.machine.CacheLine),
+		longest: p.launch.Reserve(tensor.I32, p.sum[0].Extent().Plus(int64(p.lanes)), nil, p.machine.CacheLine),
 	}
 }
 
@@ -45,7 +45,10 @@ func (p *product) multiplyInBlocks(rows []point, panel *kernel.Value, next *pref
 		})
 	}
 
-	p.storeMargins(rows, panel)
+	unroll := sumUnroll
+	if height >= p.rows-1 { // as nearly all tiles are; lower ones would only add code
+		unroll = int(word.Extent().Guess())
+	}
 	for i, zero := range p.zeros(height * p.vectors) {
 		store(i, zero)
 	}
@@ -54,10 +57,9 @@ func (p *product) multiplyInBlocks(rows []point, panel *kernel.Value, next *pref
 		for i := int64(0); i < word.Extent().Guess(); i += sumUnroll {
 			next.fetch(points[0].vars.with(word, p.Int(i)))
 		}
-		margin := p.Emit(kernel.OpFirstLane, kernel.Type{}, 0, p.LoadSplat(p.short.margins, p.lanes, points[0].vars.find(block.Name())))
-		return p.If(p.Do(kernel.OpLe, p.Int(0), margin), func() carry {
+		return p.If(p.fitsShortSums(points[height].vars), func() carry {
 			starts := slices.Repeat(zeroShares(kernel.OpMulPairs, points[height:]), height)
-			for i, v := range overWords(points, sumUnroll, starts, p.addShortTerms) {
+			for i, v := range overWords(points, unroll, starts, p.addShortTerms) {
 				store(i, p.Add(p.addHalves(v), load(i)))
 			}
 			return nil
@@ -76,17 +78,27 @@ func (p *product) multiplyInBlocks(rows []point, panel *kernel.Value, next *pref
 	return loadAll()
 }
 
-func (p *product) storeMargins(rows []point, panel *kernel.Value) {
-	lengths, limits, block := p.shortSumOperands()[0], p.shortSumOperands()[1], p.sum[0]
-	points := append([]point{p.batch.with(p.Root.Panel, panel)}, rows...)
-	p.vectorLoop(points, block, p.whole(block.Extent()), 1, nil, func(points []point, _ carry) carry {
-		longest := p.at(points[1]).value(lengths)
-		for _, row := range points[2:] {
+// measureRows notes the longest of a tile's rows in each block, for all its panels.
+func (p *product) measureRows(rows []point) {
+	if p.short == nil {
+		return
+	}
+	lengths, block := p.shortSumOperands()[0], p.sum[0]
+	p.vectorLoop(rows, block, p.whole(block.Extent()), 1, nil, func(points []point, _ carry) carry {
+		longest := p.at(points[0]).value(lengths)
+		for _, row := range points[1:] {
 			longest = p.Do(kernel.OpMax, longest, p.at(row).value(lengths))
 		}
-		p.Store(p.short.margins, points[0].vars.find(block.Name()), p.Int(int64(p.lanes)), p.Sub(p.at(points[0]).value(limits), longest))
+		p.Store(p.short.longest, points[0].vars.find(block.Name()), p.Int(int64(p.lanes)), longest)
 		return nil
 	})
+}
+
+// fitsShortSums returns whether no short sum of the measured rows can overflow in the block and panel at vars.
+func (p *product) fitsShortSums(vars *scope) *kernel.Value {
+	scalar := func(v *kernel.Value) *kernel.Value { return p.Emit(kernel.OpFirstLane, kernel.Type{}, 0, v) }
+	longest := scalar(p.LoadSplat(p.short.longest, p.lanes, vars.find(p.sum[0].Name())))
+	return p.Do(kernel.OpLe, longest, scalar(p.at(p.uniform(vars, p.lanes)).value(p.shortSumOperands()[1])))
 }
 
 // zeroShares returns a function that gives what the zero point adds to each column in one block: as a pair, or as their sum.
