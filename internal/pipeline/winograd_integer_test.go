@@ -23,6 +23,7 @@ func TestIntegerWinograd(t *testing.T) {
 		declared                            []any
 	}{
 		{112, 33, 1, 1, []int{3, 3}, []int{11, 12}, []any{11, 12}},
+		{32, 33, 1, 1, []int{3, 3}, []int{29, 30}, []any{29, 30}}, // enough tiles for stacks
 		{128, 24, 1, 1, []int{3, 3}, []int{7, 9}, []any{"h", "w"}},
 		{64, 48, 1, 2, []int{3, 3}, []int{17, 18}, []any{17, 18}},
 		{64, 48, 2, 1, []int{5, 5}, []int{7, 8}, []any{"h", "w"}},
