@@ -38,12 +38,17 @@ func TestTransposesBySquares(t *testing.T) {
 	})
 }
 
-func TestTallTransposesOfNarrowElements(t *testing.T) {
+func TestTransposesOfNarrowElements(t *testing.T) {
 	for _, dtype := range []tensor.DType{tensor.I8, tensor.F16} {
 		t.Run(dtype.String(), func(t *testing.T) {
 			check(t, build(t, func(m model) values {
-				return values{m.Transpose(m.input(dtype, 3, "a", "b"), []int{0, 2, 1}), m.Transpose(m.input(dtype, 37, 70), []int{1, 0})}
-			}), exactly, sizes{"a": 16, "b": 32}, sizes{"a": 32, "b": 64}, sizes{"a": 15, "b": 131}, sizes{"a": 45, "b": 91}, sizes{"a": 290, "b": 333})
+				return values{
+					m.Transpose(m.input(dtype, 3, "a", "b"), []int{0, 2, 1}), m.Transpose(m.input(dtype, 37, 70), []int{1, 0}),
+					m.Transpose(m.input(dtype, 2, "a", 3, 2, "b"), []int{2, 0, 3, 1, 4}),
+					m.Transpose(m.input(dtype, 67, 6), []int{1, 0}), m.Transpose(m.input(dtype, 2, "a", "b"), []int{1, 0, 2}),
+				}
+			}), exactly, sizes{"a": 16, "b": 32}, sizes{"a": 32, "b": 64}, sizes{"a": 15, "b": 131}, sizes{"a": 45, "b": 91},
+				sizes{"a": 1, "b": 9}, sizes{"a": 33, "b": 7}, sizes{"a": 65, "b": 5}, sizes{"a": 20, "b": 9}, sizes{"a": 64, "b": 17}, sizes{"a": 290, "b": 333})
 		})
 	}
 }

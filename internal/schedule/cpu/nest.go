@@ -218,7 +218,9 @@ func (w *writer) anyRows(n *nest, b block, cutColumns bool) {
 			points = []point{w.lookUpAhead(points[0], n.Values(), n.inner[last])}
 		}
 		if words := w.planWordCopy(n.Stage); words != nil && n.vectorised && n.copies() {
-			return w.vectorLoop(points, n.inner[last], words.run(points[0], n.inner[last], columns), 1, nil, finish)
+			rest := words.run(points[0], n.inner[last], columns)
+			w.When(w.Do(kernel.OpLt, rest.from, rest.to), func() { w.vectorLoop(points, n.inner[last], columns, 1, nil, finish) })
+			return nil
 		}
 		if n.vectorised {
 			return w.vectorLoop(points, n.inner[last], columns, n.vectorJam, nil, finish)

@@ -141,18 +141,13 @@ func (q *squares) share(n *nest) {
 	}
 	b := q.enter(g)
 	q.rowRuns(q.uniform(nil, q.lanes), n.outerRows, n.innerRow, b.acrossBatches, func(p point, strips span) {
-		tallEnd, columnsEnd := strips.from, b.column.from
 		if words != nil {
-			tallEnd, columnsEnd = words.turnTall(q, p, strips, b.column)
-			strips.from = q.Do(kernel.OpSelect, q.Do(kernel.OpLt, columnsEnd, b.column.to), strips.from, tallEnd)
+			strips = words.turnTall(q, p, strips, b.column)
 		}
 		q.eachOf(p, strips, func(strip point, rows *kernel.Value) {
 			columns := b.column
-			if height, known := rows.Const(); words != nil {
-				inTall := q.Do(kernel.OpLt, strip.vars.find(q.row.Name()), q.Mul(tallEnd, q.Int(int64(q.lanes))))
-				if columns.from = q.Do(kernel.OpSelect, inTall, columnsEnd, columns.from); known {
-					columns = words.turn(q, strip, int(height), columns)
-				}
+			if words != nil {
+				columns = words.turn(q, strip, rows, columns)
 			}
 			q.vectorLoop([]point{strip}, q.column, columns, 1, nil, func(at []point, _ carry) carry {
 				q.square(n.Stage, at[0], rows)

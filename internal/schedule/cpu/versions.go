@@ -74,6 +74,7 @@ func stageVersions(s *fuse.Stage) []version {
 		}
 	case s.Root != nil:
 		merged, sum := merged.Merge(merged.Root.Sum)
+		plain = plain || len(s.Loads()) == 1 && s.Root.Args[0].Kind == fuse.Load && len(s.Root.Node.Results) == 1 // a mean, say
 		for _, axis := range slices.Concat(axes[max(last, 0):], sum[max(len(sum)-1, 0):]) {
 			if plain && last >= 0 && isContiguous(merged.Loads()[0], axis) {
 				return shortVersions(axis, s)
@@ -84,6 +85,8 @@ func stageVersions(s *fuse.Stage) []version {
 		versions := slices.Concat(flatVersion(s), shortVersions(axes[last], s))
 		if isContiguous(merged.Loads()[0], axes[last-1]) {
 			versions = append(versions, shortVersions(axes[last-1], s)...)
+		} else if last > 2 { // or every row would divide to find its place
+			versions = append(versions, given(axes[last-1], 1, s)...)
 		}
 		return versions
 	default:

@@ -41,63 +41,97 @@ func (c *wordCopy) store(p point, words *kernel.Value, count int) {
 }
 
 // inSteps runs v over a span so many words at a time, and returns what is left.
-func (c *wordCopy) inSteps(p point, v dim.Expr, s span, words int, inside func(p point, first *kernel.Value)) span {
+func (c *wordCopy) inSteps(p point, v dim.Expr, s span, words int, inside func(point)) span {
 	step := int64(c.parts * words)
 	if v.Extent().AtMost(dim.Const(step - 1)) {
 		return s
 	}
-	end := c.endOfSteps(s, words)
-	c.Loop(s.from, end, step, func(first *kernel.Value) { inside(p.with(v, first), first) })
+	end := c.Sub(s.to, c.Do(kernel.OpRem, c.Sub(s.to, s.from), c.Int(step)))
+	c.Loop(s.from, end, step, func(first *kernel.Value) { inside(p.with(v, first)) })
 	return span{end, s.to}
 }
 
-func (c *wordCopy) endOfSteps(s span, words int) *kernel.Value {
-	return c.Sub(s.to, c.Do(kernel.OpRem, c.Sub(s.to, s.from), c.Int(int64(c.parts*words))))
+// inOverlappingSteps covers a span of at least one step. The last goes back over some elements, which a copy may.
+func (c *wordCopy) inOverlappingSteps(s span, step int, inside func(first *kernel.Value)) {
+	last := c.Sub(s.to, c.Int(int64(step)))
+	c.Loop(s.from, s.to, int64(step), func(first *kernel.Value) { inside(c.Do(kernel.OpMin, first, last)) })
 }
 
-// run copies most of a span along which both sides are contiguous, and returns the rest.
+// spans returns whether a span has at least so many elements.
+func (c *wordCopy) spans(s span, n int) *kernel.Value {
+	return c.Do(kernel.OpLe, c.Int(int64(n)), c.Sub(s.to, s.from))
+}
+
+// run copies a span along which both sides are contiguous, unless it has fewer elements than lanes. It returns what is left.
 func (c *wordCopy) run(p point, v dim.Expr, s span) span {
-	return c.inSteps(p, v, s, c.lanes, func(p point, _ *kernel.Value) {
-		from, index := c.place(c.from, p)
-		c.store(p, c.Load(from.InWords(), c.lanes, index, c.Int(int64(c.lanes))), c.lanes)
-	})
+	by := func(words int, s span) span {
+		step := c.parts * words
+		if v.Extent().AtMost(dim.Const(step - 1)) {
+			return s
+		}
+		fits := c.spans(s, step)
+		c.When(fits, func() {
+			c.inOverlappingSteps(s, step, func(first *kernel.Value) {
+				from, index := c.place(c.from, p.with(v, first))
+				c.store(p.with(v, first), c.Load(from.InWords(), c.lanes, index, c.Int(int64(words))), words)
+			})
+		})
+		return span{c.Do(kernel.OpSelect, fits, s.to, s.from), s.to}
+	}
+	for words := c.lanes; words >= c.lanes/c.parts; words /= 2 {
+		s = by(words, s)
+	}
+	return s
 }
 
 // turn transposes most of a strip's columns, and returns the rest. A word takes neighbouring columns of one row.
-func (c *wordCopy) turn(q *squares, strip point, rows int, columns span) span {
-	return c.turnBy(q, strip, rows, c.turnBy(q, strip, rows, columns, c.lanes), c.lanes/c.parts)
+func (c *wordCopy) turn(q *squares, strip point, rows *kernel.Value, columns span) span {
+	read, known := rows.Const()
+	part := columns
+	if read != int64(c.lanes) && rowsFollow(c.from, q.column, q.row) {
+		// A whole vector is far quicker to read than a part, and runs on into the next columns, if there are enough.
+		enough := c.size(dim.Max(q.column.Extent().Sub(dim.CeilDiv(dim.Const(c.lanes), atLeastOne(q.row.Extent()))), dim.Const(0)))
+		read, part.to = int64(c.lanes), c.Do(kernel.OpMax, part.from, c.Do(kernel.OpMin, part.to, enough))
+	} else if !known {
+		return columns
+	}
+	for _, count := range []int{c.lanes, c.lanes / c.parts} {
+		part = c.inSteps(strip, q.column, part, count, func(p point) { c.turnStep(q, p, int(read), rows, count) })
+	}
+	return span{part.from, columns.to}
 }
 
-func (c *wordCopy) turnBy(q *squares, strip point, rows int, columns span, count int) span {
-	top := strip.vars.find(q.row.Name())
-	return c.inSteps(strip, q.column, columns, count, func(p point, first *kernel.Value) {
-		words := make(carry, count)
-		for column := range count * c.parts {
-			from, index := c.place(c.from, p.with(q.column, c.Add(first, c.Int(int64(column)))))
-			x := c.Load(from, c.lanes, index, c.Int(int64(rows)))
-			if part := column % c.parts; part > 0 {
-				x = c.Do(kernel.OpOr, words[column/c.parts], c.Do(kernel.OpShl, x, c.Const(x.Type, int64(part*32/c.parts))))
-			}
-			words[column/c.parts] = x
+// turnStep reads so many elements of each column, and writes count words of each row.
+func (c *wordCopy) turnStep(q *squares, p point, read int, rows *kernel.Value, count int) {
+	top, first := p.vars.find(q.row.Name()), p.vars.find(q.column.Name())
+	words := make(carry, count)
+	for column := range count * c.parts {
+		from, index := c.place(c.from, p.with(q.column, c.Add(first, c.Int(int64(column)))))
+		x := c.Load(from, c.lanes, index, c.Int(int64(read)))
+		if part := column % c.parts; part > 0 {
+			x = c.Do(kernel.OpOr, words[column/c.parts], c.Do(kernel.OpShl, x, c.Const(x.Type, int64(part*32/c.parts))))
 		}
-		for r, x := range c.Transpose(words, rows) {
-			c.store(p.with(q.row, c.Add(top, c.Int(int64(r)))), x, count)
-		}
-	})
+		words[column/c.parts] = x
+	}
+	for r, x := range c.Transpose(words, q.atMost(rows)) {
+		row := c.Int(int64(r))
+		c.When(c.Do(kernel.OpLt, row, rows), func() { c.store(p.with(q.row, c.Add(top, row)), x, count) })
+	}
 }
 
 // turnTall takes a strip for each element of a word at once, so that it reads whole words too.
-// It covers most of a run of strips and most of their columns, and returns where each part ends.
-func (c *wordCopy) turnTall(q *squares, p point, strips, columns span) (stripsEnd, columnsEnd *kernel.Value) {
+// It covers most of a run of strips, unless they have too few columns, and returns the rest.
+func (c *wordCopy) turnTall(q *squares, p point, strips, columns span) span {
 	count, parts := 2*c.lanes/c.parts, c.Int(int64(c.parts))
 	if q.row.Extent().AtMost(dim.Const(c.parts*c.lanes-1)) || q.column.Extent().AtMost(dim.Const(c.parts*count-1)) {
-		return strips.from, columns.from
+		return strips
 	}
 	full := c.Do(kernel.OpMax, strips.from, c.Do(kernel.OpMin, strips.to, c.size(dim.Div(q.row.Extent(), dim.Const(c.lanes)))))
-	stripsEnd = c.Sub(full, c.Do(kernel.OpRem, c.Sub(full, strips.from), parts))
-	c.Loop(strips.from, stripsEnd, int64(c.parts), func(strip *kernel.Value) {
+	end := c.Do(kernel.OpSelect, c.spans(columns, c.parts*count), c.Sub(full, c.Do(kernel.OpRem, c.Sub(full, strips.from), parts)), strips.from)
+	c.Loop(strips.from, end, int64(c.parts), func(strip *kernel.Value) {
 		top := c.Mul(strip, c.Int(int64(c.lanes)))
-		c.inSteps(p.with(q.row, top), q.column, columns, count, func(p point, first *kernel.Value) {
+		c.inOverlappingSteps(columns, c.parts*count, func(first *kernel.Value) {
+			p := p.with(q.row, top).with(q.column, first)
 			byPart := make([]carry, c.parts) // of the row's number
 			for word := range count {
 				words := make(carry, c.parts)
@@ -116,7 +150,7 @@ func (c *wordCopy) turnTall(q *squares, p point, strips, columns span) (stripsEn
 			}
 		})
 	})
-	return stripsEnd, c.endOfSteps(columns, count)
+	return span{end, strips.to}
 }
 
 // turnWithinWords transposes, in each lane, the square that as many words make as they have parts.
