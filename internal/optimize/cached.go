@@ -12,6 +12,7 @@ import (
 // Packing those would cost more than the products, so these rewrites read them where they lie.
 
 const (
+	maxSummedRows  = 6       // that share the vectors which a sum loads
 	maxFewRows     = 8       // too few to repay a pass that prepares the operands
 	largeOperand   = 1 << 10 // elements in each batch
 	maxUnpackedRow = 256     // columns; the rows of a panel lie that far apart
@@ -121,9 +122,8 @@ func (l *layout) cachedDot(p product) *graph.Value {
 
 // packsRows reports whether the second operand has contiguous rows, but cannot be read in place as panels.
 func (l *layout) packsRows(p product, view *graph.Value) bool {
-	const maxRows = 6 // that a sum takes at once
 	rows, fixed := p.rows().Count().Const()
-	return hasStride(view, p.b+1, dim.Const(1)) && (!fixed || rows <= maxRows) && !l.liesInPanels(p, p.y, l.panelWidth(p, l.tileRows(p)))
+	return hasStride(view, p.b+1, dim.Const(1)) && (!fixed || rows <= maxSummedRows) && !l.liesInPanels(p, p.y, l.panelWidth(p, l.tileRows(p)))
 }
 
 func (l *layout) liesInPanels(p product, y *graph.Value, width int) bool {

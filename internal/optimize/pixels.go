@@ -44,28 +44,32 @@ func (l *layout) pixelDot(n *graph.Node, x, y *graph.Value) *graph.Value {
 	if stride == 0 || !filters.IsConst() || filters.Is(1) || !final && filters.Guess() >= int64(l.machine.Lanes(32)) {
 		return nil
 	}
-	if stride == 1 && filters.Guess() <= maxSummedFilters && l.vectorsFor(x.Shape[last]) > 1 {
-		return l.pixelSum(p)
-	}
-	if terms > maxTerms {
-		return nil
-	}
 	// Each image is a batch. Its lines run on into each other if the windows leave nothing out.
 	first, joined := min(p.b+1, last), true
 	for axis := first; axis < last; axis++ {
 		joined = joined && (x.Shape[axis].Is(1) || hasStride(x, axis, x.Shape[axis+1:last+1].Count().Times(int64(stride))))
 	}
-	pixels, k, results := x.Shape[first:last+1].Count(), float64(terms), float64(filters.Guess())
+	pixels, line, lineAxes := x.Shape[first:last+1].Count(), x.Shape[last], 1
+	if joined {
+		line, lineAxes = pixels, last+1-first
+	}
+	summed := int64(maxSummedRows)
+	if !joined && terms > maxTerms {
+		summed = maxSummedLongFilters
+	}
+	if stride == 1 && filters.Guess() <= summed && l.vectorsFor(line) > 1 {
+		return l.pixelSum(p, lineAxes)
+	}
+	if terms > maxTerms {
+		return nil
+	}
+	k, results := float64(terms), float64(filters.Guess())
 	byChannels := k*max(l.vectorsFor(filters), 1.5)/2 + rowCost
 	if last > first && !pixels.IsConst() {
 		byChannels += 3 * rowCost // for the divisions that find each pixel
 	}
 	if final {
 		byChannels += results * turnCost
-	}
-	line := pixels
-	if !joined {
-		line = x.Shape[last]
 	}
 	packing := (l.vectorsFor(line)*l.loadCost(stride) + lineCost) / float64(max(line.Guess(), 1))
 	if k*(packing+l.share(pixels)*results/2) >= byChannels {
@@ -96,16 +100,16 @@ func (l *layout) pixelDot(n *graph.Node, x, y *graph.Value) *graph.Value {
 	return l.transpose(v, graph.Invert(regroup[:v.Rank()]))
 }
 
-// maxSummedFilters share the pixels that a sum loads.
-const maxSummedFilters = 4
+// maxSummedLongFilters is fewer, as long filters repay turning the image for a product.
+const maxSummedLongFilters = 4
 
-// pixelSum serves filters that are too few to repay packing windows. Its lanes run along a line of pixels.
-func (l *layout) pixelSum(p product) *graph.Value {
-	lines := p.b + p.m - 1
+// pixelSum serves filters that are too few to repay packing windows. Its lanes run along a line of pixels, which has some axes.
+func (l *layout) pixelSum(p product, lineAxes int) *graph.Value {
+	lines := p.b + p.m - lineAxes
 	weights := l.transpose(p.y, swapGroups(p.b, p.k, 1))
 	weights = l.broadcast(weights, slices.Concat(p.x.Shape[:lines], weights.Shape[p.b:]), slices.Concat(graph.AxisRange(0, p.b), graph.AxisRange(lines, lines+1+p.k)))
-	sum := l.dotAsSum(product{weights, l.transpose(p.x, swapGroups(lines, 1, p.k)), p.to, lines, 1, p.k, 1})
-	return l.transpose(sum, swapGroups(lines, 1, 1))
+	sum := l.dotAsSum(product{weights, l.transpose(p.x, swapGroups(lines, lineAxes, p.k)), p.to, lines, 1, p.k, lineAxes})
+	return l.transpose(sum, swapGroups(lines, 1, lineAxes))
 }
 
 // paddedPanels is pack as a view, of y with its rows padded to whole panels.

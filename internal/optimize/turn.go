@@ -81,8 +81,10 @@ func (l *layout) sumsSoonerTurned(w windowed, back float64) bool {
 	across, channels := w.windows[len(w.windows)-1], w.image.Shape[w.channel]
 	byPixels := taps * termCost * l.share(across.Shape[0])
 	if stride := across.Steps[0]; stride > 1 {
-		if across.Shape[0].Guess() < int64(l.machine.Lanes(32)) {
-			stride++ // only whole vectors are loaded quickly
+		// Only whole vectors are loaded quickly. An image with many channels is likely to have short lines.
+		width, lanes := across.Shape[0], int64(l.machine.Lanes(32))
+		if width.Guess() < lanes || !width.IsConst() && len(w.windows) > 1 && channels.Guess() >= 4*lanes {
+			stride++
 		}
 		byPixels *= l.loadCost(stride)
 	}

@@ -25,6 +25,8 @@ func TestImagesWithChannelsFirst(t *testing.T) {
 		{[]any{9, 35}, 1, 2, 3, 3, 2, 1, 0},
 		{[]any{"h", "w"}, 1, 1, 19, 5, 3, 1, 2},
 		{[]any{21, 5}, 1, 1, 24, 3, 2, 1, 0},
+		{[]any{"h", "w"}, 13, 6, 2, 1, 1, 1, 0},
+		{[]any{"h", "w"}, 4, 5, 1, 3, 1, 1, 1},
 		// These are turned to channels last.
 		{[]any{"h", "w"}, 19, 1, 2, 3, 3, 1, 1},
 		{[]any{"h", "w"}, 17, 21, 1, 3, 2, 2, 2},

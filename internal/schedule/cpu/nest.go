@@ -111,8 +111,9 @@ func (n *nest) chooseJam(registers int) {
 	columns, pass := n.inner[len(n.inner)-1].Extent(), dim.Const(jam*n.lanes)
 	alongRows := func() bool { // for a few filters, or for wide or few rows that share nothing
 		rows := n.sharingRows(before)
-		wide := pass.AtMost(columns) && len(n.Loads()) == 1 || rows == 1 && before.Extent().AtMost(dim.Const(jam/2-1))
-		return (rows > 1 && rows <= jam*3/4 || wide) && n.findWindow(before) == nil
+		wide := pass.AtMost(columns) && len(n.Loads()) == 1 || len(n.sum) == 1 && len(n.Loads()) > 1 && !columns.IsConst()
+		few := rows == 1 && before.Extent().AtMost(dim.Const(jam/2-1))
+		return (rows > 1 && rows <= jam*3/4 || wide || few) && n.findWindow(before) == nil
 	}
 	if terms, fixed := n.Terms().Const(); !fixed || terms >= window || before.Is(0) || alongRows() {
 		// The more of each row one pass takes, the fewer passes there are over memory.
