@@ -125,6 +125,12 @@ func halvingBlock(total, limit dim.Expr, unit int) dim.Expr {
 	return atLeastOne(dim.CeilDiv(total, atLeastOne(parts).Times(int64(unit)))).Times(int64(unit))
 }
 
+// inTwo lowers a limit so that what nearly fills one workgroup makes two. Short rows and strides
+// take several times their estimate, and the runtime can only share what comes in parts.
+func inTwo(total, limit dim.Expr) dim.Expr {
+	return dim.Min(limit, dim.Max(dim.CeilDiv(total, dim.Const(2)), per(limit, dim.Const(4))))
+}
+
 // rowLimit returns how many rows a workgroup should take when there are others
 // beside it already, given the least that it needs to run at full speed.
 func (w *writer) rowLimit(rows, rowWork, others dim.Expr, least int) dim.Expr {
@@ -139,7 +145,7 @@ func (w *writer) loneStage(s *fuse.Stage) {
 	if s.Is(graph.OpPack) {
 		rows := s.Axes[:len(s.Axes)-1]
 		g.rows = dim.Extents(rows).Count()
-		g.rowBlock = per(w.workIn(shortWorkgroup), s.Work(len(rows)))
+		g.rowBlock = inTwo(g.rows, per(w.workIn(shortWorkgroup), s.Work(len(rows))))
 		w.pack(s, g)
 		return
 	}
@@ -171,7 +177,7 @@ func (w *writer) loneStage(s *fuse.Stage) {
 	if loads := s.Loads(); len(n.sum) > 0 && n.window == nil && len(loads) == 1 && loads[0].Buffer.Storage == fuse.Input { // memory may set the pace
 		points = dim.Min(points, per(dim.Const(shortWorkgroup*streamSpeed), s.Terms().Times(int64(loads[0].Buffer.DType.Size()))))
 	}
-	g.rowBlock = evenBlock(g.rows, per(points, dim.Min(g.columns, g.columnBlock)), n.rowJam)
+	g.rowBlock = evenBlock(g.rows, inTwo(g.rows, per(points, dim.Min(g.columns, g.columnBlock))), n.rowJam)
 	if n.window != nil && n.window.down == nil {
 		w.cutWindows(n, &g)
 	}

@@ -135,7 +135,11 @@ func (q *squares) share(n *nest) {
 	}
 	g.columnBlock = evenBlock(g.columns, dim.Max(per(points, q.row.Extent()), dim.Const(squareColumns)), unit)
 	height := dim.Min(q.row.Extent(), dim.Const(q.lanes))
-	g.rowBlock = evenBlock(g.rows, per(points, dim.Min(g.columns, g.columnBlock).Mul(height)), strips)
+	limit := per(points, dim.Min(g.columns, g.columnBlock).Mul(height))
+	if words == nil { // a copy of words is quicker than its estimate
+		limit = inTwo(g.rows, limit)
+	}
+	g.rowBlock = evenBlock(g.rows, limit, strips)
 	if n.Stores[0].To.Buffer.Storage == fuse.Output && q.loads[0].From.Buffer.Storage == fuse.Temporary {
 		g.byColumns = equal(g.rows, n.innerRow.Extent()) // as the only matrix was written
 	}
