@@ -113,8 +113,9 @@ func (l *layout) cachedDot(p product) *graph.Value {
 		matrix.Bytes().Guess() > int64(l.machine.L2Bytes) {
 		return nil
 	}
-	// Each result of a sum along the terms combines its lanes, which few terms do not repay.
-	if hasStride(y.view, p.b, dim.Const(1)) && rows > 2 && p.y.Shape[p.b].AtMost(dim.Const(2*l.machine.Lanes(32))) && !l.machine.Interpreted {
+	// A sum along the terms loads both factors of each, and then combines its lanes, which few terms do not repay.
+	short, small := p.y.Shape[p.b].AtMost(dim.Const(2*l.machine.Lanes(32))), p.y.Bytes().AtMost(dim.Const(l.machine.L2Bytes))
+	if hasStride(y.view, p.b, dim.Const(1)) && (rows > 2 && short || rows > 4 && small) && !l.machine.Interpreted {
 		return nil
 	}
 	return l.scaledSum(p, y)

@@ -54,6 +54,14 @@ func TestImagesWithChannelsFirst(t *testing.T) {
 	}
 }
 
+func TestFiltersThatComeAtRunTime(t *testing.T) {
+	check(t, build(t, func(m model) values {
+		window := nn.Window{Taps: dim.Const(2), Stride: 3, Dilation: 2, Low: 1, High: 2}
+		x, filters := m.input(tensor.F32, 2, 2*19, "h", 11), m.input(tensor.F32, 2, 19, 2, 2)
+		return values{m.Conv(x, filters, nil, []nn.Window{window, window}, 2)}
+	}), exactly, each("h", 0, 1, 8)...)
+}
+
 func TestProductsOfRunTimeOperands(t *testing.T) {
 	at := []sizes{
 		{"m": 1, "k": 1, "n": 1}, {"m": 1, "k": 300, "n": 109}, {"m": 13, "k": 7, "n": 3},
@@ -64,6 +72,9 @@ func TestProductsOfRunTimeOperands(t *testing.T) {
 		"dynamic":  func(m model) value { return m.Dot(m.input(tensor.F32, "m", "k"), m.input(tensor.F32, "k", "n"), 0, 1) },
 		"few rows": func(m model) value { return m.Dot(m.input(tensor.F32, 3, "k"), m.input(tensor.F32, "k", "n"), 0, 1) },
 		"six rows": func(m model) value { return m.Dot(m.input(tensor.F32, 6, "k"), m.input(tensor.F32, "k", "n"), 0, 1) },
+		"small transposed": func(m model) value {
+			return m.Dot(m.input(tensor.F32, 7, 37), m.Transpose(m.input(tensor.F32, 43, 37), []int{1, 0}), 0, 1)
+		},
 		"transposed": func(m model) value {
 			return m.Dot(m.input(tensor.F32, 2, "m", "k"), m.Transpose(m.input(tensor.F32, 2, "n", "k"), []int{0, 2, 1}), 1, 1)
 		},

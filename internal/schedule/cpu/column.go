@@ -10,7 +10,7 @@ import (
 )
 
 // columnRows repay a workgroup for gathering the column.
-const columnRows = 64
+const columnRows = 128
 
 // columnVersion returns the version in which a product's dynamic columns are one, if columnProduct can write it.
 func (w *writer) columnVersion(s *fuse.Stage) []version {

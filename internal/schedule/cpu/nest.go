@@ -76,6 +76,14 @@ func (n *nest) readsAcross() bool {
 	})
 }
 
+// stridedCost is how many times longer a stage takes if it gathers its lanes.
+const stridedCost = 4
+
+// skipsElements reports whether some load takes every second or third element, say, as strided windows do.
+func (n *nest) skipsElements() bool {
+	return n.vectorised && slices.ContainsFunc(n.Loads(), func(a fuse.Access) bool { return fixedStride(a.Offset, n.inner[len(n.inner)-1]) > 1 })
+}
+
 // stepCost estimates the time for each term of a reduction when lanes run along v.
 func (n *nest) stepCost(v dim.Expr) float64 {
 	cost, p := fuse.Weight(n.Root.Args), point{lanes: n.lanes, along: v}

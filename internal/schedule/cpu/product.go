@@ -106,6 +106,8 @@ func (p *product) endsNarrow() *kernel.Value {
 // narrowStrip computes only that vector.
 func (p product) narrowStrip(panel span) {
 	p.vectors, p.idle, p.prefetches = 1, p.vectors-1, false
+	p.rows = p.machine.TileRows(1) // which hides the latency of so few sums
+	p.reserveSpool()
 	p.strip(panel)
 }
 
@@ -158,13 +160,16 @@ func (w *writer) planProduct(s *fuse.Stage, b block, batchAxes int) *product {
 	wholePanels := dim.Mod(p.column.Extent(), dim.Const(p.width())).Is(0)
 	p.light = isLight(s.Values()) && w.lanesFor(s.Values()) == p.lanes && (wholePanels || p.step == p.lanes)
 	if !wholePanels || !p.light {
-		spool := w.launch.Reserve(p.sumType(), p.stripPanels.Times(int64(p.rows*p.width())), nil, w.machine.CacheLine)
-		p.spool = &spool
+		p.reserveSpool()
 	}
 	if s.Root.Node.HasShortSums() {
 		p.short = p.reserveShortSums()
 	}
 	return p
+}
+
+func (p *product) reserveSpool() {
+	p.spool = new(p.launch.Reserve(p.sumType(), p.stripPanels.Times(int64(p.rows*p.width())), nil, p.machine.CacheLine))
 }
 
 // strip cuts the block's rows into tiles of nearly equal height, so that none

@@ -162,6 +162,9 @@ func (w *writer) loneStage(s *fuse.Stage) {
 	split := max(len(axes)-1, 0)
 	n := w.planNest(s, axes[:split], axes[split:])
 	g.rows, g.columns = dim.Extents(axes[:split]).Count(), dim.Extents(axes[split:]).Count()
+	if s.Root == nil && n.skipsElements() {
+		points = per(points, dim.Const(stridedCost))
+	}
 	columns := points
 	if s.Root == nil && n.readsAcross() {
 		// Each column is a cache line of its own, which the next rows should still find.
