@@ -133,10 +133,16 @@ func (l *layout) liesInPanels(p product, y *graph.Value, width int) bool {
 
 // scaledSum is dotAsSum with the steps inside the sum. Before the broadcast, they would make a copy.
 func (l *layout) scaledSum(p product, y scaledView) *graph.Value {
-	space := slices.Concat(p.x.Shape, p.columns())
-	p.y = l.scaled(y, l.broadcast(y.view, space, append(graph.AxisRange(0, p.b), p.b+p.m, p.b+p.m+1)))
-	p.b, p.m = p.b+p.m, 0
-	return l.dotAsSum(p)
+	rows, terms := graph.AxisRange(p.b, p.b+p.m), p.b+p.m
+	if hasStride(y.view, p.b+1, dim.Const(1)) {
+		// The rows share vectors of columns, so a long sum's chunks must not come between the two.
+		rows, terms = graph.AxisRange(p.b+1, p.b+p.m+1), p.b
+	}
+	batch := graph.AxisRange(0, p.b)
+	axes := slices.Concat(batch, rows, []int{terms})
+	space := slices.Concat(graph.Pick(p.x.Shape, graph.Invert(axes)), p.columns())
+	factors := []*graph.Value{l.broadcast(p.x, space, axes), l.scaled(y, l.broadcast(y.view, space, append(batch, terms, len(axes))))}
+	return l.sumOfProducts(factors, []int{terms}, p.to)
 }
 
 // mayHaveFewRows reports whether the rows can be few while the second operand stays large.

@@ -62,18 +62,23 @@ func (l *layout) convertBase(x *graph.Value, to tensor.DType) *graph.Value {
 
 // dotAsSum serves products with a vector, where packing would cost as much as the product.
 func (l *layout) dotAsSum(p product) *graph.Value {
-	wide := sumType(p.to)
 	space := slices.Concat(p.x.Shape, p.columns())
 	inner := graph.AxisRange(p.b+p.m, p.b+p.m+p.k)
 	factors := []*graph.Value{
 		l.broadcast(p.x, space, graph.AxisRange(0, p.x.Rank())),
 		l.broadcast(p.y, space, slices.Concat(graph.AxisRange(0, p.b), graph.AxisRange(p.b+p.m, len(space)))),
 	}
+	return l.sumOfProducts(factors, inner, p.to)
+}
+
+// sumOfProducts multiplies two values of one shape, and sums over some axes.
+func (l *layout) sumOfProducts(factors []*graph.Value, inner []int, to tensor.DType) *graph.Value {
+	wide := sumType(to)
 	factors, order := l.untranspose(factors)
 	terms := l.Apply(graph.OpMul, l.Convert(factors[0], wide), l.Convert(factors[1], wide))
 	sum := l.reduce([]*graph.Value{l.transpose(terms, order)}, []*graph.Value{l.Identity(graph.OpAdd, wide)}, inner, graph.CombinerBody(graph.OpAdd, wide))[0]
 	sum, order = l.stored(sum)
-	return l.transpose(l.Convert(sum, p.to), order)
+	return l.transpose(l.Convert(sum, to), order)
 }
 
 // packedDot walks the rows and the sum in the order in which x is stored.

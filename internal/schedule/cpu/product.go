@@ -100,7 +100,10 @@ func (p *product) endsNarrow() *kernel.Value {
 	if p.column.Extent().IsConst() || p.vectors == 1 || p.step < p.lanes || p.Root.Node.IsPaired() || p.Root.Node.IsIntegerDot() {
 		return p.Int(0)
 	}
-	return p.size(dim.Less(dim.Mod(atLeastOne(p.column.Extent()).Plus(-1), dim.Const(p.width())), dim.Const(p.step)))
+	// After other panels it is a second pass over the rows, which a short sum does not repay.
+	last := atLeastOne(p.column.Extent()).Plus(-1)
+	repays := dim.Max(dim.Less(last, dim.Const(p.step)), dim.Less(dim.Const(3*maxShortSum), p.Terms()))
+	return p.size(repays.Mul(dim.Less(dim.Mod(last, dim.Const(p.width())), dim.Const(p.step))))
 }
 
 // narrowStrip computes only that vector.
