@@ -106,3 +106,14 @@ func TestSortAcrossRows(t *testing.T) {
 		return values{sorted, indices}
 	}), exactly, each("n", 0, 5, 1100)...)
 }
+
+// Each line's position is read from one place in scratch, so that load must stay in the loop over lines.
+func TestSortKeepsOneOfEachLine(t *testing.T) {
+	check(t, parse(t, `func main(%keys: f32[16, 3], %others: i64[16, 3]) {
+  %0, %1 = sort %keys, %others shape=[1] axes=[1] with=(%a: f32[], %i: i64[], %b: f32[], %j: i64[]) {
+    %less = lt %a, %b
+    return %less
+  }
+  return %1
+}`), exactly)
+}

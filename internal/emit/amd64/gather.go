@@ -29,7 +29,7 @@ func (s *selector) gather(a access, offsets *kernel.Value) native.Reg {
 // lane returns one lane of an integer vector, sign-extended.
 func (s *selector) lane(v *kernel.Value, lane int) native.Reg {
 	if s.awaitsLoad(v, kernel.OpLoadSplat, 32) {
-		return s.scalar(native.Inst(x86.MOVSXD, 0, native.Memory).At(s.Address(v.Def.Buffer, v.Def.Args[0])))
+		return s.Define(native.Word, native.Inst(x86.MOVSXD, 0, native.Memory).At(s.Address(v.Def.Buffer, v.Def.Args[0])))
 	}
 	x, size, at := s.Reg(v), native.VectorBytes(v.Type), lane*v.Type.Elem.Bits()/8
 	for run := size / 2; run >= abi.WordSize; run /= 2 {
