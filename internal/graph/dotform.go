@@ -10,6 +10,8 @@ type DotForm uint8
 const (
 	// PlainDot has one term in each packed element. That may be a narrower float, if the first operand and the result are f32.
 	PlainDot DotForm = iota
+	// SparseDot is PlainDot with finite weights. It may skip the zeros among each [SparseTerms] terms of a row.
+	SparseDot
 	// PairedDot may take the first two of each [PairedTerms] f32 terms with one multiplication. It has two more
 	// operands, which change no result. For each row [B..., M...] they are the sum of the products of those
 	// pairs, or NaN to forbid it; and for each packed column, that sum negated.
@@ -33,6 +35,9 @@ const (
 	ZeroPointDot
 )
 
+// SparseTerms is how many neighbouring terms a [SparseDot] searches at once.
+const SparseTerms = 64
+
 type dotFormInfo struct {
 	name            string
 	terms, operands int
@@ -40,6 +45,7 @@ type dotFormInfo struct {
 
 var dotForms = []dotFormInfo{
 	PlainDot:         {"plain", 1, 2},
+	SparseDot:        {"sparse", 1, 2},
 	PairedDot:        {"paired", 1, 4},
 	BFloatDot:        {"bfloat", 2, 2},
 	HalvesDot:        {"halves", 2, 2},

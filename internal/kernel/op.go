@@ -24,6 +24,10 @@ const (
 	OpMin // integers: signed; floats: NaN wins, and -0 is below +0
 	OpMax
 
+	// Indices only, in native code.
+	OpLowestBit     // the place of the lowest bit that is set, or 64
+	OpDropLowestBit // clears that bit
+
 	// Integer vectors only; And, Or, Xor and Not take masks and floats too.
 	OpDivU // x/0 is all ones
 	OpRemU // x%0 is x
@@ -143,6 +147,8 @@ var ops = [numOps]opInfo{
 	OpRem:            {"rem", 2, pure},
 	OpMin:            {"min", 2, pure | commutative},
 	OpMax:            {"max", 2, pure | commutative},
+	OpLowestBit:      {"lowest_bit", 1, pure},
+	OpDropLowestBit:  {"drop_lowest_bit", 1, pure},
 	OpDivU:           {"div_u", 2, pure},
 	OpRemU:           {"rem_u", 2, pure},
 	OpMinU:           {"min_u", 2, pure | commutative},

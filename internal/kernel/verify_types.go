@@ -83,6 +83,8 @@ func takes(op Op, e Elem) bool {
 	switch op {
 	case OpAdd, OpSub, OpMul, OpDiv, OpMin, OpMax, OpEq, OpNe, OpLt, OpLe:
 		return e != Mask
+	case OpLowestBit, OpDropLowestBit:
+		return e == Index
 	case OpRem:
 		return e == Index || e.IsInteger()
 	case OpAnd, OpOr, OpXor, OpNot, OpSwapLanes, OpEvenRuns, OpOddRuns:

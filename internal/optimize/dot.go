@@ -113,6 +113,9 @@ func (l *layout) plainDot(p product, x, y *graph.Value) *graph.Value {
 	if p.isInteger() {
 		x, y = l.integerOperands(x, y, &attrs)
 	}
+	if l.skipsZeros(p, x, y) {
+		attrs.Form = graph.SparseDot
+	}
 	packed, split := l.panels(p, y, x.DType, l.panelWidth(p, l.tileRows(p)))
 	if split != nil {
 		x, attrs.Contract = l.reshape(x, slices.Concat(x.Shape[:x.Rank()-1], split)), p.k-1+len(split)

@@ -23,6 +23,8 @@ type Machine struct {
 	BFloatPairs bool
 	// PairedProducts says that those pay: they trade a multiplication for two additions, which other units do.
 	PairedProducts bool
+	// SparseProducts says that those pay: vectors are loaded as fast as they are multiplied.
+	SparseProducts bool
 	// WidensFreely says that narrow numbers become f32 in other units than those that multiply.
 	WidensFreely bool
 	// Interpreted says that one instruction runs the whole sum of a product for
@@ -33,7 +35,7 @@ type Machine struct {
 
 // The x86-64 machines.
 var (
-	AVX2   = Machine{VectorBits: 256, VectorRegisters: 16, CacheLine: 64, L1Bytes: 32 << 10, L2Bytes: 512 << 10, MultiplyAdds: 48, LaneTerms: 2, BytePairs: true}
+	AVX2   = Machine{VectorBits: 256, VectorRegisters: 16, CacheLine: 64, L1Bytes: 32 << 10, L2Bytes: 512 << 10, MultiplyAdds: 48, LaneTerms: 2, BytePairs: true, SparseProducts: true}
 	AVX512 = Machine{VectorBits: 512, VectorRegisters: 32, CacheLine: 64, L1Bytes: 32 << 10, L2Bytes: 1 << 20, MultiplyAdds: 96, LaneTerms: 2, BytePairs: true}
 )
 

@@ -66,6 +66,9 @@ func (s *selector) MulHigh(x, y native.Reg) native.Reg {
 	return s.scalar(in)
 }
 
+// LowestBit implements [native.Scalars].
+func (s *selector) LowestBit(x native.Reg) native.Reg { return s.scalar(native.Inst(x86.TZCNT, 0, x)) }
+
 // LoadWord implements [native.Scalars].
 func (s *selector) LoadWord(at native.Address) native.Reg {
 	return s.scalar(native.Inst(x86.MOV, 0, native.Memory).At(at))

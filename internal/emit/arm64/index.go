@@ -59,6 +59,11 @@ func (s *selector) MulHigh(x, y native.Reg) native.Reg {
 	return s.scalar(native.Inst(a64.UMULH, 0, x, y))
 }
 
+// LowestBit implements [native.Scalars].
+func (s *selector) LowestBit(x native.Reg) native.Reg {
+	return s.scalar(native.Inst(a64.CLZ, 0, s.scalar(native.Inst(a64.RBIT, 0, x))))
+}
+
 // ShiftRight implements [native.Scalars].
 func (s *selector) ShiftRight(x native.Reg, n int) native.Reg {
 	return s.scalar(native.WithImm(native.Inst(a64.LSRImm, 0, x), int32(n)))

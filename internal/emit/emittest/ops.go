@@ -297,6 +297,11 @@ func (m machine) testIndexOps() {
 	for _, op := range []kernel.Op{kernel.OpAdd, kernel.OpSub, kernel.OpMul, kernel.OpMin, kernel.OpMax} {
 		m.checkIndexOp(all, func(b builder, x, y value) value { return b.Do(op, x, y) })
 	}
+	if !m.target.Machine.Interpreted {
+		m.checkIndexOp(all, func(b builder, x, y value) value {
+			return b.Add(b.Do(kernel.OpLowestBit, x), b.Do(kernel.OpDropLowestBit, y))
+		})
+	}
 	for _, op := range []kernel.Op{kernel.OpEq, kernel.OpNe, kernel.OpLt, kernel.OpLe} {
 		m.checkIndexOp(all, func(b builder, x, y value) value {
 			cond := b.Do(op, x, y)

@@ -15,6 +15,8 @@ type Scalars interface {
 	Arithmetic(op kernel.Op, x, y Reg) Reg
 	// MulHigh returns the upper word of an unsigned product.
 	MulHigh(x, y Reg) Reg
+	// LowestBit counts the zeros below the lowest bit that is set.
+	LowestBit(x Reg) Reg
 	// ShiftRight shifts zeros in.
 	ShiftRight(x Reg, n int) Reg
 	// Truth returns 1 if the test holds, else 0.
@@ -39,6 +41,11 @@ func (l *Lowering) index(in *kernel.Instr) Reg {
 		return s.LoadWord(Address{Base: Argument, Offset: abi.WorkgroupOffset})
 	case kernel.OpSize:
 		return l.param(l.kernel.Bindings + int(in.Imm))
+	case kernel.OpLowestBit:
+		return s.LowestBit(l.Reg(in.Args[0]))
+	case kernel.OpDropLowestBit:
+		x := l.Reg(in.Args[0])
+		return s.Arithmetic(kernel.OpAnd, x, s.AddScaled(x, l.Int(-1), 1))
 	case kernel.OpSelect:
 		return s.Choose(l.Test(in.Args[0]), l.Reg(in.Args[1]), l.Reg(in.Args[2]))
 	case kernel.OpEq, kernel.OpNe, kernel.OpLt, kernel.OpLe:

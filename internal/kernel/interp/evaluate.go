@@ -3,6 +3,7 @@ package interp
 import (
 	"math"
 	"math/big"
+	"math/bits"
 
 	"github.com/eyrie-ml/eyrie/internal/kernel"
 	"github.com/eyrie-ml/eyrie/tensor"
@@ -61,6 +62,10 @@ func integerOp(op kernel.Op, e kernel.Elem, x, y int64) int64 {
 		return int64(ux >> uy)
 	case kernel.OpMulWideU:
 		return int64(uint32(x)) * int64(uint32(y))
+	case kernel.OpLowestBit:
+		return int64(bits.TrailingZeros64(ux))
+	case kernel.OpDropLowestBit:
+		return x & (x - 1)
 	case kernel.OpNeg:
 		return -x
 	case kernel.OpAbs:

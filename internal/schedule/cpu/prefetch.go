@@ -78,31 +78,35 @@ func (p *product) hasLongSum() *kernel.Value {
 // fetchNextRows asks for a panel's share of what the next tile will read and write, if that is
 // too large to be in cache. A tile's rows are many short runs, which the hardware does not foresee.
 func (p *product) fetchNextRows(rows []point, panels span, panel *kernel.Value) {
-	isFar := func(a fuse.Access, along dim.Expr) bool {
-		down, even := a.Offset.Stride(p.row)
-		return even && !down.Is(0) && isContiguous(a, along) && a.Buffer.Storage != fuse.Private &&
-			a.Buffer.Bytes().Guess() > int64(p.machine.L2Bytes)
-	}
-	fetch := func(a fuse.Access, along dim.Expr, at *kernel.Value) {
-		for _, row := range rows {
-			next := p.Add(row.vars.find(p.row.Name()), p.Int(int64(len(rows))))
-			p.Prefetch(p.storageOf(a.Buffer).Buffer, p.index(a.Offset, row.vars.with(p.row, next).with(along, at)))
-		}
-	}
-	if p.machine.Interpreted || hasLookup(p.Exprs()) {
-		return
-	}
-	for _, a := range (&fuse.Stage{Stores: p.Stores}).Accesses() {
-		for column := 0; column < p.width() && isFar(a, p.column); column += p.machine.CacheLine / a.Buffer.DType.Size() {
-			fetch(a, p.column, p.Add(p.Mul(panel, p.Int(int64(p.width()))), p.Int(int64(column))))
-		}
-	}
-	if x := p.Root.Args[0]; len(p.sum) == 1 && x.Kind == fuse.Load && isFar(x.From, p.sum[0]) {
+	p.fetchNextResults(rows, panel)
+	if x := p.Root.Args[0]; len(p.sum) == 1 && x.Kind == fuse.Load && p.isFar(x.From, p.sum[0]) {
 		line := int64(p.machine.CacheLine / x.DType.Size())
 		share := p.size(dim.CeilDiv(p.Terms(), p.stripPanels.Times(line)).Times(line))
 		first := p.Mul(p.Sub(panel, panels.from), share)
 		p.When(p.Do(kernel.OpEq, panels.from, p.Int(0)), func() { // later strips find the rows in cache
-			p.Loop(first, p.Add(first, share), line, func(term *kernel.Value) { fetch(x.From, p.sum[0], term) })
+			p.Loop(first, p.Add(first, share), line, func(term *kernel.Value) { p.fetchBelow(rows, x.From, p.sum[0], term) })
 		})
+	}
+}
+
+// fetchNextResults is the part of that for the epilogue.
+func (p *product) fetchNextResults(rows []point, panel *kernel.Value) {
+	for _, a := range (&fuse.Stage{Stores: p.Stores}).Accesses() {
+		for column := 0; column < p.width() && p.isFar(a, p.column); column += p.machine.CacheLine / a.Buffer.DType.Size() {
+			p.fetchBelow(rows, a, p.column, p.Add(p.Mul(panel, p.Int(int64(p.width()))), p.Int(int64(column))))
+		}
+	}
+}
+
+func (p *product) isFar(a fuse.Access, along dim.Expr) bool {
+	down, even := a.Offset.Stride(p.row)
+	return even && !down.Is(0) && isContiguous(a, along) && a.Buffer.Storage != fuse.Private &&
+		a.Buffer.Bytes().Guess() > int64(p.machine.L2Bytes) && !p.machine.Interpreted && !hasLookup(p.Exprs())
+}
+
+func (p *product) fetchBelow(rows []point, a fuse.Access, along dim.Expr, at *kernel.Value) {
+	for _, row := range rows {
+		next := p.Add(row.vars.find(p.row.Name()), p.Int(int64(len(rows))))
+		p.Prefetch(p.storageOf(a.Buffer).Buffer, p.index(a.Offset, row.vars.with(p.row, next).with(along, at)))
 	}
 }

@@ -72,6 +72,10 @@ func (w *writer) loneProduct(s *fuse.Stage) {
 		w.loneGuardedProduct(s)
 		return
 	}
+	if group := w.sparseGroup(s); group > 0 {
+		w.loneSparseProduct(s, group)
+		return
+	}
 	t, batchAxes := w.tileOf(s), s.Root.Node.Batch
 	g := productGrid(s)
 	g.columnBlock = w.workgroupPanels(s, g.rows)
@@ -120,7 +124,12 @@ func (w *writer) chainedProduct(s *fuse.Stage, b block, batchAxes int) {
 		w.guardedProduct(s, b)
 		return
 	}
-	w.planProduct(s, b, batchAxes).strips(w.whole(s.Root.Panel.Extent()))
+	p, panels := w.planProduct(s, b, batchAxes), w.whole(s.Root.Panel.Extent())
+	if group := w.sparseGroup(s); group > 0 {
+		p.sparseOrPlain(panels, group)
+		return
+	}
+	p.strips(panels)
 }
 
 // product writes a packed dot and its epilogue for one block of rows.

@@ -148,6 +148,9 @@ func bit(set bool) byte {
 }
 
 func (c *Code) legacyPrefix(f flags, fs *fields) {
+	if f.prefix() == pF3.prefix() {
+		c.put(0xF3)
+	}
 	rex := bit(f.has(w1))<<3 | fs.rxb()
 	// Without REX, byte registers 4 to 7 are the second bytes of the first four.
 	if rex != 0 || fs.rmKind == 'b' && fs.rm.IsRegister() && fs.rm.base >= 4 {

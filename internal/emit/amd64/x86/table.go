@@ -27,6 +27,7 @@ var forms = [NumOps]form{
 	SET:        {"set?", "mb", m0F, 0x90},
 	MULX:       {"mulx", "rg vg mg", vex | pF2 | m38 | w1, 0xF6},
 	BZHI:       {"bzhi", "rd md vd", vex | m38, 0xF5},
+	TZCNT:      {"tzcnt", "rg mg", pF3 | m0F | w1, 0xBC},
 	VPMADDUBSW: {"vpmaddubsw", "rx vx mx", both | p66 | m38, 0x04},
 	VPADDW:     {"vpaddw", "rx vx mx", both | p66 | m0F, 0xFD},
 	VPMULLW:    {"vpmullw", "rx vx mx", both | p66 | m0F, 0xD5},

@@ -7,6 +7,8 @@ var cases = [NumOps]string{
 	ANDX:    "and {xd}, {xn}, {xm}",
 	MULX:    "mul {xd}, {xn}, {xm}",
 	UMULH:   "umulh {xd}, {xn}, {xm}",
+	RBIT:    "rbit {xd}, {xn}",
+	CLZ:     "clz {xd}, {xn}",
 	UDIV:    "udiv {xd}, {xn}, {xm}",
 	MOVX:    "mov {xd}, {xm}",
 	CMP:     "cmp {xn}, {xm}",

@@ -13,6 +13,8 @@ const (
 	ANDX
 	MULX
 	UMULH
+	RBIT
+	CLZ
 	UDIV
 	MOVX   // D = M
 	CMP    // N with M

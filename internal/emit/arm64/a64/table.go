@@ -12,6 +12,8 @@ var table = [NumOps]row{
 	ANDX:    {0x8A000000, plain},
 	MULX:    {0x9B007C00, plain},
 	UMULH:   {0x9BC07C00, plain},
+	RBIT:    {0xDAC00000, plain},
+	CLZ:     {0xDAC01000, plain},
 	UDIV:    {0x9AC00800, plain},
 	MOVX:    {0xAA0003E0, plain},
 	CMP:     {0xEB00001F, plain},
