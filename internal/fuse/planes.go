@@ -13,7 +13,7 @@ const leastPlanes = 2 * leastWorkgroups
 // inPlanes returns the chain that pads an image with its channels first and slides this window over it, or nil.
 // Its rows are the channels, so each is padded in a worker's scratch and read while it is still in cache.
 func (g regrouper) inPlanes(window placed) *chain {
-	if !window.Is(graph.OpReduce) || len(window.in.drafts) != 1 || window.in.drafts[0].Stage != window.Stage {
+	if !window.Is(graph.OpReduce) || len(window.in.drafts) != 1 || window.hasMoved() {
 		return nil
 	}
 	for _, r := range window.reads {
@@ -25,7 +25,7 @@ func (g regrouper) inPlanes(window placed) *chain {
 		axes := min(commonPrefix(own, r.index), commonPrefix(dim.Extents(window.Axes), image.Shape))
 		plane := graph.Type{DType: image.DType, Shape: image.Shape[axes:]}
 		if len(g.writers[image]) < 2 || image.Shape[:axes].Count().Smallest() < leastPlanes || plane.Bytes().Guess() > int64(g.machine.L2Bytes/2) ||
-			slices.ContainsFunc(g.writers[image], func(w placed) bool { return !w.fillsPlanes(image, axes) }) {
+			slices.ContainsFunc(g.writers[image], func(w placed) bool { return w.hasMoved() || !w.fillsPlanes(image, axes) }) {
 			continue
 		}
 		ch := gather(append(slices.Clone(g.writers[image]), window)...)

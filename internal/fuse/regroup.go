@@ -15,6 +15,11 @@ type placed struct {
 	in *chain
 }
 
+// hasMoved reports whether the stage has left that chain for another.
+func (p placed) hasMoved() bool {
+	return !slices.ContainsFunc(p.in.drafts, func(d draft) bool { return d.Stage == p.Stage })
+}
+
 // regrouper takes stages out of the chains that they have joined, where patches, stacks or planes serve them better.
 type regrouper struct {
 	machine          target.Machine

@@ -36,6 +36,9 @@ func (g regrouper) stacked(product placed) *chain {
 		!product.Stores[0].To.Offset.Equal(stacks[1].at(own[0], own[1], own[2])) {
 		return nil
 	}
+	if readsInEpilogue(product.Stage, in) {
+		return nil
+	}
 	layers[1][&product.Stores[0].To] = own[0]
 	Walk(product.Root.Args, func(e *Expr) { // each term of a word is a load
 		if e.From.Buffer == in {
@@ -43,6 +46,9 @@ func (g regrouper) stacked(product placed) *chain {
 		}
 	})
 	block := g.stackRows(product, stacks)
+	if block == 0 && shape[0].Is(1) { // there is nothing to space out, and a chain of rows may need the buffer's shape
+		return nil
+	}
 	for i, s := range stacks {
 		s.keep(block, layers[i], int64(g.machine.CacheLine))
 	}
@@ -54,10 +60,15 @@ func (g regrouper) stacked(product placed) *chain {
 	return ch
 }
 
+// readsInEpilogue reports whether a stage loads from a buffer outside its root.
+func readsInEpilogue(s *Stage, b *Buffer) (reads bool) {
+	Walk(s.Values(), func(e *Expr) { reads = reads || e.From.Buffer == b })
+	return reads
+}
+
 // sole returns the one stage that a list holds, however often, if it has not been moved already.
 func sole(all []placed) placed {
-	if len(all) == 0 || slices.ContainsFunc(all, func(p placed) bool { return p.Stage != all[0].Stage }) ||
-		!slices.ContainsFunc(all[0].in.drafts, func(d draft) bool { return d.Stage == all[0].Stage }) {
+	if len(all) == 0 || slices.ContainsFunc(all, func(p placed) bool { return p.Stage != all[0].Stage }) || all[0].hasMoved() {
 		return placed{}
 	}
 	return all[0]
