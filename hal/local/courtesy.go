@@ -11,7 +11,7 @@ const (
 	// A turn is how long a thread works between yields.
 	shortestTurn = 150 * time.Microsecond
 	longestTurn  = 20 * time.Millisecond
-	// emptyYield is the most that a yield takes if nobody else runs.
+	// emptyYield is the most that a yield takes if nobody else runs, unless the machine is slow.
 	emptyYield = time.Microsecond
 )
 
@@ -50,11 +50,20 @@ func yieldWhileWanted(began time.Duration) time.Duration {
 	for before := began; ; {
 		runtime.Gosched()
 		after := now()
-		if after-before < emptyYield || after-began > shortestTurn {
+		if wasEmpty(after-before, &quickestYield) || after-began > shortestTurn {
 			return after
 		}
 		before = after
 	}
+}
+
+var quickestYield fastest
+
+// wasEmpty reports whether nobody ran during a yield. Where all yields are slow, as with a
+// slow clock, a fixed limit would have a thread yield for half its time.
+func wasEmpty(took time.Duration, quickest *fastest) bool {
+	quickest.note(took)
+	return took < max(emptyYield, 2*quickest.time())
 }
 
 var epoch = time.Now()

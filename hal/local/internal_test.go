@@ -116,3 +116,15 @@ func TestSeatsMeetOnlyOnAKnownCore(t *testing.T) {
 		}
 	}
 }
+
+func TestAYieldIsEmptyIfItIsAsQuickAsAny(t *testing.T) {
+	var quickest fastest
+	for _, c := range []struct {
+		took time.Duration
+		want bool
+	}{{3 * emptyYield, true}, {4 * emptyYield, true}, {9 * emptyYield, false}, {emptyYield / 8, true}, {emptyYield / 2, true}, {3 * emptyYield, false}} {
+		if got := wasEmpty(c.took, &quickest); got != c.want {
+			t.Errorf("a yield of %v after one of %v: got %v, want %v", c.took, quickest.time(), got, c.want)
+		}
+	}
+}
