@@ -8,13 +8,18 @@ import (
 	"github.com/eyrie-ml/eyrie/tensor"
 )
 
+const (
+	sparseTime    = 0.78 // of a plain product's, if half the terms are skipped
+	sparseVectors = 8    // in the narrowest tile that skips them
+)
+
 // skipsZeros reports whether a product of x and y [K..., columns] should look for zeros in its rows.
 // Their terms are zeros too, unless a weight is not finite.
 func (l *layout) skipsZeros(p product, x, y *graph.Value) bool {
 	const leastRows = 24
 	rows, terms := p.rows().Count(), x.Shape[p.b+p.m:].Count()
 	if !l.machine.SparseProducts || p.b > 0 || p.k == 0 || x.DType != tensor.F32 || !l.isConstant(y) || !isRectified(x) ||
-		rows.IsConst() && rows.Guess() < leastRows || !terms.IsConst() || terms.Is(0) || !isMultiple(terms, graph.SparseTerms) {
+		rows.IsConst() && rows.Guess() < leastRows || !terms.IsConst() || terms.Is(0) || !isMultiple(innermost(x.Shape), graph.SparseTerms) {
 		return false
 	}
 	source := y.Base().From(graph.OpConstant)

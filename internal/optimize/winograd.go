@@ -41,6 +41,9 @@ func (l *layout) winogradFor(x, y *graph.Value) (w winograd, ok bool) {
 	}
 	w.layout = l
 	plainTime, given := w.plainTime(), w.filters
+	if isMultiple(w.columns(), sparseVectors*l.machine.Lanes(32)) && l.skipsZeros(product{x: x, y: y, m: len(w.axes), k: y.Rank() - 1}, x, y) {
+		plainTime *= sparseTime
+	}
 	if w.mayJoinPhases() {
 		w = w.withPhasesAsChannels()
 	}

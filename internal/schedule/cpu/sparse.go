@@ -159,7 +159,9 @@ func (q *sparseProduct) multiplyGroups(panels span) {
 				kept := func(i int) *kernel.Value {
 					return q.Add(q.Mul(row, q.Int(int64(q.panels*q.width()))), q.Int(int64(i*q.lanes)))
 				}
-				q.fetchNextRun(panel, first, isLast, row, rows)
+				if q.Root.Args[1].From.Buffer.Bytes().Guess() > int64(q.machine.L2Bytes/2) {
+					q.fetchNextRun(panel, first, isLast, row, rows)
+				}
 				sums := q.If(first, func() carry {
 					sums := make(carry, q.panels*q.vectors)
 					for i := range sums {
@@ -203,9 +205,9 @@ func (q *sparseProduct) fetchNextRun(panel, first, isLast, row, rows *kernel.Val
 	y, start := q.placeOf(1, q.panelPoints(panel)[0], first)
 	line, size := int64(q.machine.CacheLine/tensor.F32.Size()), int64(runTerms*q.width())
 	next := q.Add(q.Add(start, q.Int(size)), q.Mul(isLast, q.Int(int64(q.panels-1)*q.panelSize())))
-	share := q.Mul(q.Do(kernel.OpDiv, q.Add(q.Int(size/line-1), rows), rows), q.Int(line))
+	share := q.Do(kernel.OpDiv, q.Add(q.Int(size-1), rows), rows)
 	from := q.Mul(row, share)
-	q.Loop(from, q.Do(kernel.OpMin, q.Add(from, share), q.Int(size)), line, func(at *kernel.Value) {
+	q.Loop(from, q.Add(from, share), line, func(at *kernel.Value) {
 		for i := range int64(q.panels) {
 			q.Prefetch(y, q.Add(q.Add(next, at), q.Int(i*q.panelSize())))
 		}
