@@ -33,7 +33,6 @@ func (l *layout) skipsZeros(p product, x, y *graph.Value) bool {
 // isRectified reports whether x comes of a maximum with 0, as ReLU is, which leaves about half of it zeros.
 func isRectified(x *graph.Value) bool {
 	const maxSteps = 4
-	isZero := func(v *graph.Value) bool { return v.Splat() != nil && v.Splat().Float(0) == 0 }
 	for range maxSteps {
 		n := x.Base().Node
 		if n == nil || n.Op != graph.OpPad && n.Op != graph.OpMin && n.Op != graph.OpMul {
