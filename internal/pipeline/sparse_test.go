@@ -27,7 +27,7 @@ var sparsePatterns = []pattern{
 	func(x float64, _, _ int) float64 { return math.Round(x + 0.3) },
 	func(x float64, _, _ int) float64 { return math.Round(x - 2) },
 	func(x float64, _, row int) float64 { return math.Round(x) + float64(row/40%2*5) }, // some blocks of rows have no zeros
-	func(x float64, channel, row int) float64 { return []float64{1, 0, float64(channel % 32 / 31)}[row%3] },
+	func(_ float64, channel, row int) float64 { return []float64{1, 0, float64(channel % 32 / 31)}[row%3] },
 	func(x float64, channel, row int) float64 {
 		return where(someElements, become([]float64{math.NaN(), math.Inf(1)}[row%2]))(math.Round(x), channel, row)
 	},
