@@ -7,6 +7,7 @@ import (
 
 	"github.com/eyrie-ml/eyrie/internal/dim"
 	"github.com/eyrie-ml/eyrie/internal/graph"
+	"github.com/eyrie-ml/eyrie/internal/graph/graphtest"
 	"github.com/eyrie-ml/eyrie/internal/nn"
 	"github.com/eyrie-ml/eyrie/internal/optimize"
 	"github.com/eyrie-ml/eyrie/internal/pipeline"
@@ -33,6 +34,13 @@ var sparsePatterns = []pattern{
 	},
 }
 
+// wideWeights have one that 16 bits cannot hold, so they stay f32.
+func (m model) wideWeights(axes ...int) value {
+	weights := graphtest.SmallNumbers(m.random, f32, axes...)
+	weights.SetFloat(0, 2049)
+	return m.Constant(weights)
+}
+
 func TestSparseProducts(t *testing.T) {
 	layer := func(m model, x value, columns int) value {
 		return m.Dot(m.Relu(x), m.weights(f32, int(x.Shape[1].Guess()), columns), 0, 1)
@@ -44,13 +52,15 @@ func TestSparseProducts(t *testing.T) {
 		apply  func(m model, x value) value
 	}{
 		{"odd columns", []any{83, 192}, [][]int{{83, 192}}, func(m model, x value) value { return m.Relu(layer(m, x, 125)) }},
-		{"many columns", []any{"n", 256}, [][]int{{0, 256}, {1, 256}, {11, 256}, {13, 256}, {67, 256}}, func(m model, x value) value { return layer(m, x, 768) }},
+		{"many columns", []any{"n", 256}, [][]int{{0, 256}, {1, 256}, {11, 256}, {13, 256}, {67, 256}}, func(m model, x value) value {
+			return m.Dot(m.Relu(x), m.wideWeights(256, 768), 0, 1)
+		}},
 		{"chained", []any{"n", 64}, [][]int{{5, 64}, {403, 64}}, func(m model, x value) value {
 			return m.Apply(graph.OpAdd, layer(m, layer(m, x, 128), 64), x)
 		}},
 		{"windows", []any{2, "h", 11, 64}, [][]int{{2, 9, 11, 64}}, func(m model, x value) value {
 			w := nn.Window{Taps: dim.Const(3), Stride: 2, Dilation: 1, Low: 1, High: 1}
-			return m.Conv(m.Transpose(m.Relu(x), []int{0, 3, 1, 2}), m.weights(f32, 160, 64, 3, 3), m.weights(f32, 160), []nn.Window{w, w}, 1)
+			return m.Conv(m.Transpose(m.Relu(x), []int{0, 3, 1, 2}), m.wideWeights(160, 64, 3, 3), m.weights(f32, 160), []nn.Window{w, w}, 1)
 		}},
 	} {
 		t.Run(c.name, func(t *testing.T) {
