@@ -40,13 +40,17 @@ func (b Builder) Dilate(x, fill *graph.Value, axis, step int) *graph.Value {
 	if step < 1 || step >= dim.MaxSize {
 		b.Failf("out of range: dilation %d", step)
 	}
-	if step == 1 {
+	return b.spreadOut(x, fill, axis, dim.Const(step-1))
+}
+
+func (b Builder) spreadOut(x, fill *graph.Value, axis int, gap dim.Expr) *graph.Value {
+	if gap.Is(0) {
 		return x
 	}
-	low, high, gap := make([]dim.Expr, x.Rank()+1), make([]dim.Expr, x.Rank()+1), dim.Const(step-1)
+	low, high := make([]dim.Expr, x.Rank()+1), make([]dim.Expr, x.Rank()+1)
 	high[axis+1] = gap
 	shape := slices.Clone(x.Shape)
-	shape[axis] = shape[axis].Times(int64(step))
+	shape[axis] = shape[axis].Mul(gap.Plus(1))
 	x = b.AssumeShape(b.Pad(b.Unsqueeze(x, []int{axis + 1}), fill, low, high), shape)
 	return b.SliceAxis(x, axis, dim.Const(0), dim.Max(shape[axis].Sub(gap), dim.Const(0)))
 }
