@@ -22,7 +22,8 @@ func (op Op) Takes(t tensor.DType) bool {
 		return op.IsView() || slices.Contains([]Op{OpSelect, OpBitcast, OpPad, OpConcat, OpStoreGlobal, OpCall, OpIf, OpLoop}, op)
 	}
 	set := ops[op].takes
-	return set&bools != 0 && t == tensor.Bool || set&integers != 0 && t.IsInteger() || set&floats != 0 && t.IsFloat()
+	return set&bools != 0 && t == tensor.Bool || set&integers != 0 && t.IsInteger() || set&floats != 0 && t.IsFloat() ||
+		set&onlyI32 != 0 && t == tensor.I32
 }
 
 // infer checks all that can be checked without knowing the named sizes, and

@@ -134,6 +134,10 @@ const (
 	// OpStoreState (x) puts x in the slot Text[0] if the call succeeds.
 	OpStoreState
 
+	// OpMulHigh is elementwise: the upper 32 bits of the product of two i32. Fixed-point
+	// scaling needs it to stay in 32-bit lanes, since folding would widen an i64 form's constants.
+	OpMulHigh
+
 	numOps
 )
 
@@ -155,6 +159,7 @@ const (
 	bools typeSet = 1 << iota
 	integers
 	floats
+	onlyI32
 	numbers = integers | floats
 	anyType = bools | numbers
 )
@@ -243,6 +248,7 @@ var ops = [numOps]opInfo{
 	OpAnyRank:     {"any_rank", 2, classHost, anyType, inferAnyRank},
 	OpLoadState:   {"load_state", 1, classHost, anyType, inferLoadState},
 	OpStoreState:  {"store_state", 1, classHost, anyType, inferStoreState},
+	OpMulHigh:     elementwise("mul_high", 2, onlyI32),
 }
 
 // Ops lists every primitive.

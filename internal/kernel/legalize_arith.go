@@ -82,6 +82,8 @@ func (l *legalizer) expandInteger(op Op, args []*Value) *Value {
 		return l.Do(OpSelect, l.Do(OpLtU, x, y), x, y)
 	case OpMaxU:
 		return l.Do(OpSelect, l.Do(OpLtU, x, y), y, x)
+	case OpMulHigh:
+		return l.mulHigh(x, y)
 	case OpDiv, OpDivU:
 		return l.Do(OpSelect, l.with(OpEq, y, 0), l.Const(x.Type, -1), l.quotient(op, x, y))
 	case OpRem:
@@ -98,6 +100,15 @@ func (l *legalizer) expandInteger(op Op, args []*Value) *Value {
 		return l.Do(OpAdd, l.Do(OpMulWideU, x, y), l.with(OpShl, cross, 32))
 	}
 	return nil
+}
+
+// mulHigh multiplies halves of 16 bits, of which the upper are signed.
+func (l *legalizer) mulHigh(x, y *Value) *Value {
+	lower := func(v *Value) *Value { return l.with(OpAnd, v, 1<<16-1) }
+	upper := func(v *Value) *Value { return l.with(OpShr, v, 16) }
+	first := l.Do(OpAdd, l.Do(OpMul, upper(x), lower(y)), l.with(OpShrU, l.Do(OpMul, lower(x), lower(y)), 16))
+	second := l.Do(OpAdd, l.Do(OpMul, lower(x), upper(y)), lower(first))
+	return l.Do(OpAdd, l.Do(OpMul, upper(x), upper(y)), l.Do(OpAdd, upper(first), upper(second)))
 }
 
 // signOf is -1 in the negative lanes and 0 in the others.

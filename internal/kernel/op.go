@@ -41,6 +41,7 @@ const (
 	OpShr // arithmetic
 	OpShrU
 	OpMulWideU // I64 only: the full product of the operands' low halves, unsigned
+	OpMulHigh  // I32 only: the upper half of the signed product
 
 	// I32 vectors only. A pair is two signed 16-bit numbers in one lane, the first in the low half.
 	OpJoinPair  // (a, b) is the pair of their low halves
@@ -161,6 +162,7 @@ var ops = [numOps]opInfo{
 	OpShr:            {"shr", 2, pure},
 	OpShrU:           {"shr_u", 2, pure},
 	OpMulWideU:       {"mul_wide_u", 2, pure | commutative},
+	OpMulHigh:        {"mul_high", 2, pure | commutative},
 	OpJoinPair:       {"join_pair", 2, pure},
 	OpWidenPair:      {"widen_pair", 1, pure},
 	OpDotPairs:       {"dot_pairs", 2, pure | commutative},

@@ -93,7 +93,7 @@ func takes(op Op, e Elem) bool {
 		return e.isNumber()
 	case OpFMA, OpSmaller, OpLarger, OpSqrt, OpFloor, OpCeil, OpTrunc, OpRoundEven:
 		return e.IsFloat()
-	case OpJoinPair, OpWidenPair, OpDotPairs, OpAddPairs, OpMulPairs, OpJoinQuad, OpDotQuads, OpDotBytePairs:
+	case OpMulHigh, OpJoinPair, OpWidenPair, OpDotPairs, OpAddPairs, OpMulPairs, OpJoinQuad, OpDotQuads, OpDotBytePairs:
 		return e == I32
 	case OpMulWideU:
 		return e == I64

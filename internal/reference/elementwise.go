@@ -133,6 +133,8 @@ func integerOp[T int64 | uint64](op graph.Op) func(x, y T) T {
 		return func(x, y T) T { return x << uint64(y) }
 	case graph.OpShr:
 		return func(x, y T) T { return x >> uint64(y) }
+	case graph.OpMulHigh:
+		return func(x, y T) T { return T(int64(x) * int64(y) >> 32) }
 	case graph.OpAbs:
 		return func(x, _ T) T {
 			if x < 0 {

@@ -66,7 +66,7 @@ func (l Level) has(in *kernel.Instr) bool {
 	case kernel.OpNe, kernel.OpLe, kernel.OpLtU, kernel.OpLeU:
 		return l == AVX512 || from.IsFloat()
 	case kernel.OpEq, kernel.OpLt, kernel.OpNot, kernel.OpNeg, kernel.OpFirstLane, kernel.OpAnyLane,
-		kernel.OpBitcast, kernel.OpHalfToFloat, kernel.OpFloatToHalf, kernel.OpJoinPair, kernel.OpWidenPair, kernel.OpJoinQuad:
+		kernel.OpBitcast, kernel.OpHalfToFloat, kernel.OpFloatToHalf, kernel.OpJoinPair, kernel.OpWidenPair, kernel.OpJoinQuad, kernel.OpMulHigh:
 		return true
 	}
 	op := lanewise[in.Op].of(from)

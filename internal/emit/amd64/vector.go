@@ -82,6 +82,8 @@ func (s *selector) Vector(in *kernel.Instr) native.Reg {
 		return s.join(t, in.Args)
 	case kernel.OpDotQuads, kernel.OpDotBFloats:
 		return s.accumulate(in)
+	case kernel.OpMulHigh:
+		return s.mulHigh(t, in.Args[0], in.Args[1])
 	case kernel.OpWidenPair:
 		return s.widenPair(t, in.Args[0])
 	case kernel.OpShl, kernel.OpShr, kernel.OpShrU:
@@ -170,4 +172,24 @@ func (s *selector) fma(t kernel.Type, x, y, addend *kernel.Value) native.Reg {
 		unsigned(addend, x86.NegateAddend), unsigned(x, x86.NegateProduct), unsigned(y, x86.NegateProduct))
 	in.Ties = all
 	return s.Define(s.Holder(t), native.WithImm(in, int32(signs)))
+}
+
+// mulHigh multiplies the even lanes and the odd lanes apart, in 64 bits, and picks the upper halves.
+func (s *selector) mulHigh(t kernel.Type, x, y *kernel.Value) native.Reg {
+	const oddLanes, upperHalves, interleaved = 0b1010_1010, 0b11_01_11_01, 0b11_01_10_00
+	size := native.VectorBytes(t)
+	do := func(op x86.Op, imm int32, uses ...native.Reg) native.Reg {
+		return s.Define(vector(size), native.WithImm(native.Inst(op, size, uses...), imm))
+	}
+	swapped := func(v *kernel.Value) native.Reg {
+		if _, alike := v.Const(); alike {
+			return s.Reg(v)
+		}
+		return s.swapLanes(v, 1)
+	}
+	even, odd := do(x86.VPMULDQ, 0, s.Reg(x), s.Reg(y)), do(x86.VPMULDQ, 0, swapped(x), swapped(y))
+	if s.level == AVX2 {
+		return do(x86.VBLENDPS, oddLanes, do(x86.VPERMILPS, swapOnes, even), odd)
+	}
+	return do(x86.VPERMILPS, interleaved, do(x86.VSHUFPS, upperHalves, even, odd))
 }

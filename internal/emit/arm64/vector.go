@@ -90,6 +90,8 @@ func (s *selector) combine(op kernel.Op, t kernel.Type, x, y native.Reg) native.
 		return s.blend(s.apply(kernel.OpLt, t, x, y), x, y)
 	case op == kernel.OpMulWideU:
 		return s.do(a64.UMULL, 4, s.do(a64.XTN, 4, x), s.do(a64.XTN, 4, y))
+	case op == kernel.OpMulHigh:
+		return s.do(a64.UZP2, 4, s.do(a64.SMULL, 4, x, y), s.do(a64.SMULL2, 4, x, y))
 	case !op.IsComparison():
 		return s.apply(op, t, x, y)
 	}

@@ -82,7 +82,7 @@ var opGroups = []struct {
 	{[]kernel.Op{kernel.OpShl, kernel.OpShr, kernel.OpShrU}, 2, integerTypes},
 	{[]kernel.Op{kernel.OpMulWideU}, 2, []tensor.DType{tensor.I64}},
 	{[]kernel.Op{kernel.OpWidenPair}, 1, []tensor.DType{tensor.I32}},
-	{[]kernel.Op{kernel.OpJoinPair, kernel.OpDotPairs, kernel.OpAddPairs, kernel.OpMulPairs, kernel.OpDotBytePairs}, 2, []tensor.DType{tensor.I32}},
+	{[]kernel.Op{kernel.OpMulHigh, kernel.OpJoinPair, kernel.OpDotPairs, kernel.OpAddPairs, kernel.OpMulPairs, kernel.OpDotBytePairs}, 2, []tensor.DType{tensor.I32}},
 	{[]kernel.Op{kernel.OpDotQuads}, 3, []tensor.DType{tensor.I32}},
 	{[]kernel.Op{kernel.OpSmaller, kernel.OpLarger}, 2, floatTypes},
 	{[]kernel.Op{kernel.OpFMA}, 3, floatTypes},

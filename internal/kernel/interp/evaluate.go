@@ -62,6 +62,8 @@ func integerOp(op kernel.Op, e kernel.Elem, x, y int64) int64 {
 		return int64(ux >> uy)
 	case kernel.OpMulWideU:
 		return int64(uint32(x)) * int64(uint32(y))
+	case kernel.OpMulHigh:
+		return x * y >> 32
 	case kernel.OpLowestBit:
 		return int64(bits.TrailingZeros64(ux))
 	case kernel.OpDropLowestBit:

@@ -38,6 +38,8 @@ var directOps = map[graph.Op]direct{
 	graph.OpNe:    {kernel.OpNe, kernel.OpNe, true},
 	graph.OpLt:    {kernel.OpLt, kernel.OpLtU, true},
 	graph.OpLe:    {kernel.OpLe, kernel.OpLeU, true},
+
+	graph.OpMulHigh: {op: kernel.OpMulHigh, exact: true},
 }
 
 var functions = map[graph.Op]func(*kernel.Builder, *kernel.Value) *kernel.Value{

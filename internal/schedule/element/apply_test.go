@@ -33,7 +33,7 @@ func TestEveryOpAndTypeAgainstTheReference(t *testing.T) {
 				}
 			}
 		}
-		if valid < 4 {
+		if valid < 4 && (op != graph.OpMulHigh || valid != 1) {
 			t.Errorf("%s was tested on %d types", op, valid)
 		}
 	}

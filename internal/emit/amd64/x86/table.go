@@ -84,7 +84,7 @@ var forms = [NumOps]form{
 	VPERMILPS:    {"vpermilps", "rx mx ib", both | p66 | m3A | b4, 0x04},
 	VPERMPD:      {"vpermpd", "rx mx ib", both | p66 | m3A | w1 | b8 | wide, 0x01},
 	VSHUFF64X2:   {"vshuff64x2", "rx vx mx ib", evex | p66 | m3A | w1 | b8 | wide, 0x23},
-	VSHUFPS:      {"vshufps", "rx vx mx ib", vex | m0F, 0xC6},
+	VSHUFPS:      {"vshufps", "rx vx mx ib", both | m0F | b4, 0xC6},
 	VPERM2F128:   {"vperm2f128", "rx vx mx ib", vex | p66 | m3A | wide, 0x06},
 	VBLENDPS:     {"vblendps", "rx vx mx ib", vex | p66 | m3A, 0x0C},
 
@@ -151,6 +151,7 @@ var forms = [NumOps]form{
 	VPMULLD:   {"vpmulld", "rx vx mx", both | p66 | m38 | b4, 0x40},
 	VPMULLQ:   {"vpmullq", "rx vx mx", evex | p66 | m38 | w1 | b8, 0x40},
 	VPMULUDQ:  {"vpmuludq", "rx vx mx", both | p66 | m0F | ew1 | b8, 0xF4},
+	VPMULDQ:   {"vpmuldq", "rx vx mx", both | p66 | m38 | ew1 | b8, 0x28},
 	VPMADDWD:  {"vpmaddwd", "rx vx mx", both | p66 | m0F, 0xF5},
 	VPMINSD:   {"vpminsd", "rx vx mx", both | p66 | m38 | b4, 0x39},
 	VPMINSQ:   {"vpminsq", "rx vx mx", evex | p66 | m38 | w1 | b8, 0x39},
