@@ -1,4 +1,4 @@
-// Package minifloat encodes the floating-point types of at most 16 bits. Package tensor converts
+// Package minifloat encodes the floating-point types of at most 19 bits. Package tensor converts
 // elements with it, and the compiler builds the same conversions from its description of the bits.
 //
 // Imports: nothing of ours.
@@ -6,7 +6,7 @@ package minifloat
 
 import "math"
 
-// Format says how the bits of a floating-point type of at most 16 bits are
+// Format says how the bits of a floating-point type of at most 19 bits are
 // read. Conversion libraries start from float32, which would round a float64 twice.
 type Format struct {
 	// Sign is the mask of the sign bit. A format without one holds only powers
@@ -30,6 +30,12 @@ var formats = map[string]Format{
 	"f6e2m3":     {0x20, 3, 1, 0x1f, 0, 0},
 	"f6e3m2":     {0x20, 2, 3, 0x1f, 0, 0},
 	"f4e2m1":     {0x8, 1, 1, 0x7, 0, 0},
+
+	// Only MLIR has these.
+	"f8e3m4":        {0x80, 4, 3, 0x6f, 0x70, 0x78},
+	"f8e4m3":        {0x80, 3, 7, 0x77, 0x78, 0x7c},
+	"f8e4m3b11fnuz": {0x80, 3, 11, 0x7f, 0, 0x80},
+	"tf32":          {0x40000, 10, 127, 0x3fbff, 0x3fc00, 0x3fe00},
 }
 
 // Named returns the format of an element type, or else the zero Format.

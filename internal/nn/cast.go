@@ -68,6 +68,29 @@ func (b Builder) decode(x *graph.Value) *graph.Value {
 	return b.Convert(bytes, tensor.I32)
 }
 
+// FloatFromBits returns, as f32, the numbers that integers hold in a format of package minifloat.
+func (b Builder) FloatFromBits(bits *graph.Value, format string) *graph.Value {
+	return b.decodeFloat(b.Convert(bits, tensor.I32), minifloat.Named(format))
+}
+
+// FloatToBits rounds to a format of package minifloat, and returns the bits in an integer type.
+func (b Builder) FloatToBits(x *graph.Value, format string, to tensor.DType) *graph.Value {
+	f := minifloat.Named(format)
+	if f.Bias+f.Fraction > single.bias { // counting its denormals would overflow an f32
+		x = b.Convert(x, tensor.F64)
+	}
+	return b.Convert(b.encodeFloat(x, f, Rounding{}), to)
+}
+
+// Wrap keeps the low bits of integers, and extends them as the sign of x's type says.
+func (b Builder) Wrap(x *graph.Value, bits int) *graph.Value {
+	spare := int64(x.DType.Bits() - bits)
+	if spare <= 0 {
+		return x
+	}
+	return b.withInteger(graph.OpShr, b.withInteger(graph.OpShl, x, spare), spare)
+}
+
 // carrier is a float whose bits are worked on as an integer.
 type carrier struct {
 	float, integer tensor.DType

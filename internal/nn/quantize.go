@@ -20,6 +20,8 @@ type Quantization struct {
 	Block int
 	// Overflow lets floating-point codes become infinite or NaN. Otherwise they saturate.
 	Overflow bool
+	// ZeroFirst adds the zero point before rounding to an integer, as StableHLO does.
+	ZeroFirst bool
 }
 
 // spread repeats a scale or a zero point to fill shape.
@@ -76,7 +78,7 @@ func (b Builder) Dequantize(codes *graph.Value, q Quantization, to tensor.DType)
 func (b Builder) Quantize(x *graph.Value, q Quantization, to tensor.DType) *graph.Value {
 	scale := b.decode(q.Scale)
 	x = b.Widen(b.Apply(graph.OpDiv, b.Convert(x, scale.DType), b.spread(scale, q, x.Shape)))
-	if to.IsInteger() {
+	if to.IsInteger() && !q.ZeroFirst {
 		x = b.Apply(graph.OpRound, x)
 	}
 	if q.Zero != nil {
@@ -85,6 +87,9 @@ func (b Builder) Quantize(x *graph.Value, q Quantization, to tensor.DType) *grap
 		if known := q.Zero.Splat(); known == nil || known.Bits(0) != 0 || !to.IsInteger() {
 			x = b.Apply(graph.OpAdd, x, zero)
 		}
+	}
+	if to.IsInteger() && q.ZeroFirst {
+		x = b.Apply(graph.OpRound, x)
 	}
 	if to.IsStorage() && to.IsInteger() {
 		x = b.clampTo(x, to)

@@ -351,20 +351,20 @@ func TestErrors(t *testing.T) {
 	}
 }
 
-const unsupported = `ml_program.global private @g(dense<1> : tensor<i32>) : tensor<i32>
+const unsupported = `my.global private @g(dense<1> : tensor<i32>) : tensor<i32>
 func.func @f(%x: tensor<2xf32>) {
-  %0 = linalg.generic {a.b = 1, maps = [affine_map<(d0) -> (d0)>]}
+  %0 = my.generic {a.b = 1, maps = [affine_map<(d0) -> (d0)>]}
       ins(%x : tensor<2xf32>)
       outs(%x : tensor<2xf32>) {
     ^bb0(%a: f32, %b: f32):
-      %1 = math.atan %a : f32
-      linalg.yield %1 : f32
+      %1 = my.atan %a : f32
+      my.yield %1 : f32
   } -> tensor<2xf32>
   %1 = "my.op"(%0) : (tensor<2xf32>) -> tensor<2xf32>
   %2 = arith.truncf %1 upward : tensor<2xf32> to tensor<2xf16>
-  %3 = stablehlo.bitcast_convert %2 : (tensor<2xf16>) -> tensor<f32>
-  %4 = stablehlo.constant dense<(1.0, 2.0)> : tensor<complex<f32>>
-  interpreter.print %x
+  %3 = mhlo.unheard_of %2 : tensor<2xf16>
+  %4 = stablehlo.constant dense<1.0> : tensor<f80>
+  my.print %x
   return
 }`
 
@@ -378,15 +378,15 @@ func TestUnsupportedAreListedTogether(t *testing.T) {
 	for _, n := range list.Nodes {
 		got = append(got, strings.TrimSpace(fmt.Sprintf("%s %s %s", n.Loc, n.Operator, n.Reason)))
 	}
-	want := `1:1 ml_program.global
-3:3 linalg.generic
-7:7 math.atan
-8:7 linalg.yield
+	want := `1:1 my.global
+3:3 my.generic
+7:7 my.atan
+8:7 my.yield
 10:3 my.op
 11:3 arith.truncf rounding other than to nearest even
-12:3 stablehlo.bitcast_convert between types of different widths
-13:3 stablehlo.constant type "complex<f32>"
-14:3 interpreter.print`
+12:3 mhlo.unheard_of
+13:3 stablehlo.constant type "f80"
+14:3 my.print`
 	if text := strings.Join(got, "\n"); text != want || len(summary.Signatures) != 1 || summary.Operators["my.op"] != 1 {
 		t.Errorf("got\n%s\nwant\n%s\nwith summary %v", text, want, summary)
 	}

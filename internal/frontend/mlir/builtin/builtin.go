@@ -16,7 +16,7 @@ var Dialect = lower.Dialect{Ops: map[string]lower.Rule{
 // Rules that other dialects have under names of their own.
 var (
 	Function = lower.Rule{Form: functionForm, Role: lower.Function}
-	Call     = lower.Rule{Form: syntax.Format("$callee ( operands ) attrs : types"), Operands: lower.Variadic, Lower: lower.Call}
+	Call     = lower.Rule{Form: syntax.Format("$callee ( operands ) attrs : types"), Operands: lower.Variadic, Lower: lower.Call}.Whole()
 	Return   = lower.Rule{Form: syntax.Format("attrs operands attrs (? : types ?)"), Role: lower.Return}
 )
 

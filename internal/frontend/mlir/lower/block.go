@@ -1,17 +1,14 @@
 package lower
 
 import (
-	"slices"
-
-	"github.com/eyrie-ml/eyrie/internal/dim"
 	"github.com/eyrie-ml/eyrie/internal/frontend/mlir/syntax"
 	"github.com/eyrie-ml/eyrie/internal/graph"
-	"github.com/eyrie-ml/eyrie/tensor"
 )
 
 // scope is the values that a block has named so far.
 type scope struct {
-	outer  *scope // built by another builder
+	outer  *scope
+	apart  bool // the outer scope has another builder
 	values map[string][]Value
 }
 
@@ -23,15 +20,15 @@ func (s *Site) define(name string, values []Value) {
 }
 
 func (s *Site) lookUp(use syntax.Use) Value {
-	for in := s.scope; in != nil; in = in.outer {
+	for in, apart := s.scope, false; in != nil; in, apart = in.outer, apart || in.apart {
 		switch group := in.values[use.Name]; {
 		case group == nil:
 		case use.Index >= len(group):
 			s.Failf("%.60q has no result %d", "%"+use.Name, use.Index)
-		case in == s.scope:
-			return group[use.Index]
+		case apart:
+			return EachPart(group[use.Index], s.capture)
 		default:
-			return s.capture(s.tensor(group[use.Index]))
+			return group[use.Index]
 		}
 	}
 	s.Failf("the value %.60q is not defined", "%"+use.Name)
@@ -40,29 +37,18 @@ func (s *Site) lookUp(use syntax.Use) Value {
 
 // capture brings a value into a body, which in graph IR sees nothing outside itself.
 func (s *Site) capture(v *graph.Value) *graph.Value {
-	if v.From(graph.OpConstant) == nil {
+	if v.From(graph.OpConstant) != nil {
+		return s.Constant(v.Node.Tensor)
+	}
+	splat := v.Splat()
+	if splat == nil {
 		s.Unsupportedf("a body uses a value from outside that is not a constant")
 	}
-	return s.Constant(v.Node.Tensor)
+	return s.Fill(s.AssumeShape(s.Constant(splat), nil), v.Shape)
 }
 
-// Body lowers the op's region to a block of its own.
-func (s *Site) Body() *graph.Block {
-	block := body(s.Op)
-	if block == nil {
-		s.Failf("%s needs a body", s.Op.Name)
-	}
-	inner := s.importer.newSite(s.Op, graph.NewBuilder())
-	inner.scope.outer = s.scope
-	params := make([]Value, len(block.Params))
-	for i, param := range block.Params {
-		params[i] = inner.Param(inner.fixed(param.Type))
-	}
-	return inner.Finish(inner.tensors(inner.run(block, params, func(end *Site) []Value { return end.Operands }))...)
-}
-
-// run lowers a block in the site's scope, and returns what finish makes of its last op.
-func (s *Site) run(block *syntax.Block, params []Value, finish func(end *Site) []Value) []Value {
+// run lowers a block in the site's scope, and returns the site of its last op.
+func (s *Site) run(block *syntax.Block, params []Value) *Site {
 	if len(params) != len(block.Params) {
 		s.Failf("the body of %s takes %d values, not %d", s.Op.Name, len(block.Params), len(params))
 	}
@@ -75,7 +61,7 @@ func (s *Site) run(block *syntax.Block, params []Value, finish func(end *Site) [
 		at.Loc = op.Loc
 		if i == last && s.importer.Ops[op.Name].Role == Return {
 			at.resolve()
-			return finish(at)
+			return at
 		}
 		at.step()
 	}
@@ -87,7 +73,7 @@ func (s *Site) resolve() {
 	for _, use := range s.Op.Operands {
 		s.Operands = append(s.Operands, s.lookUp(use))
 	}
-	s.Operands = s.conform("operand", s.Operands, s.Op.OperandTypes)
+	s.Operands = s.Conform("operand", s.Operands, s.Op.OperandTypes)
 }
 
 // step lowers the op and names its results.
@@ -113,47 +99,22 @@ func (s *Site) lower() []Value {
 		s.Failf("%s takes %d operands, not %d", s.Op.Name, rule.Operands, len(s.Op.Operands))
 	}
 	s.resolve()
-	results := rule.Lower(s)
+	results := s.apply(rule)
 	if len(s.Op.Results) == 0 {
 		return nil
 	}
-	return s.conform("result", results, s.Op.ResultTypes)
+	return s.Conform("result", results, s.Op.ResultTypes)
 }
 
 // standIns returns values for the results of an op that cannot be lowered, so that later ops can be looked at.
 func (s *Site) standIns() (values []Value) {
 	for _, t := range s.Op.ResultTypes {
 		var v Value
-		if graph.Catch(func() { v = s.Param(port("unknown", t).Type) }) != nil {
+		part := func(t *syntax.Type) *graph.Value { return s.Param(port("unknown", t).Type) }
+		if graph.Catch(func() { v = Assemble(t, part) }) != nil {
 			break
 		}
 		values = append(values, v)
-	}
-	return values
-}
-
-// conform checks values against their declared types, and gives them the sizes that those fix.
-func (s *Site) conform(what string, values []Value, types []*syntax.Type) []Value {
-	if len(values) != len(types) {
-		s.Failf("%s has %d %ss where %d are declared", s.Op.Name, len(values), what, len(types))
-	}
-	values = slices.Clone(values)
-	for i, t := range types {
-		if _, isTensor := values[i].(*graph.Value); !isTensor && t.DType() == tensor.Invalid {
-			continue
-		}
-		v := s.tensor(values[i])
-		if v.DType != t.DType() || !t.Unranked && v.Rank() != len(t.Shape) {
-			s.Failf("%s %d of %s is %s, but is declared %s", what, i, s.Op.Name, v.Type, t)
-		}
-		shape := slices.Clone(v.Shape)
-		for axis, size := range t.Shape {
-			if size != syntax.Dynamic && !shape[axis].Is(int64(size)) {
-				shape[axis] = dim.Const(size)
-				s.RequireEqual(shape[axis], v.Shape[axis], what, " ", i, " of ", s.Op.Name, " is ", v.DType, v.Shape, ", but is declared ", t)
-			}
-		}
-		values[i] = s.AssumeShape(v, shape)
 	}
 	return values
 }

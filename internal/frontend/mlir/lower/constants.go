@@ -12,14 +12,20 @@ import (
 const maxFilledBytes = 1 << 30
 
 // Constant is the rule for an op whose result is its attribute "value".
-var Constant = Op(constantForm, 0, func(s *Site) *graph.Value {
+var Constant = Rule{Form: constantForm, Compounds: AsTheyAre, Lower: func(s *Site) []Value {
 	if !s.Has("value") {
 		badAttr(s.Op, "value")
 	}
-	return s.Literal(s.Op.Attrs["value"], s.Result())
-})
+	return []Value{s.LiteralValue(s.Op.Attrs["value"], s.Result())}
+}}
+
+var genericConstantForm = syntax.Format(") (? < attrs > ?) attrs : types")
 
 func constantForm(p *syntax.Parser, op *syntax.Op) {
+	if p.Accept("(") { // the value's type differs from the result's
+		genericConstantForm(p, op)
+		return
+	}
 	p.Dict(op.Attrs)
 	op.Attrs["value"] = p.Attr()
 	t := syntax.TypeOf(op.Attrs["value"])
@@ -29,25 +35,40 @@ func constantForm(p *syntax.Parser, op *syntax.Op) {
 	op.ResultTypes = []*syntax.Type{t}
 }
 
-// Literal returns the constant that an attribute of the declared type gives. No attribute means zeros.
-func (s *Site) Literal(a syntax.Attr, declared *syntax.Type) *graph.Value {
+// LiteralValue returns the constant that an attribute of the declared type gives. No attribute means zeros.
+func (s *Site) LiteralValue(a syntax.Attr, declared *syntax.Type) Value {
 	elements, t := s.literal(a, declared)
-	if elements.Rank() == 0 {
-		return s.Fill(s.Constant(elements), t.Shape)
+	parts := make([]*graph.Value, len(elements))
+	for i, part := range elements {
+		if parts[i] = s.Constant(part); part.Rank() == 0 {
+			parts[i] = s.Fill(parts[i], t.Shape)
+		}
 	}
-	return s.Constant(elements)
+	return FromParts(declared, parts...)
 }
 
-// literal returns a splat's elements as one scalar.
-func (s *Site) literal(a syntax.Attr, declared *syntax.Type) (*tensor.Tensor, graph.Type) {
-	t := s.fixed(declared)
-	if own := syntax.TypeOf(a); own != nil && !s.fixed(own).Equal(t) {
+// Literal is LiteralValue for a rule that computes on numbers. It decodes a narrow attribute.
+func (s *Site) Literal(a syntax.Attr, declared *syntax.Type) *graph.Value {
+	if own := syntax.TypeOf(a); own != nil && own.IsNarrow() {
+		declared = declared.WithScalar(own.Scalar())
+	}
+	return s.Decode(s.LiteralValue(a, declared))
+}
+
+// literal returns the parts of a constant, each as one scalar for a splat, and their type.
+func (s *Site) literal(a syntax.Attr, declared *syntax.Type) ([]*tensor.Tensor, graph.Type) {
+	if isTuple(declared) {
+		s.Unsupportedf("a constant of type %s", declared)
+	}
+	t := s.fixed(partType(declared))
+	if own := syntax.TypeOf(a); own != nil && (isTuple(own) || !s.fixed(partType(own)).Equal(t) ||
+		!sameElements(own, declared) && !sameElements(own, declared.Stored()) || own.IsComplex() != declared.IsComplex()) {
 		s.Failf("the value is %s, but is declared %s", own, declared)
 	}
 	var number syntax.Number
 	switch a := a.(type) {
 	case *syntax.Dense:
-		return a.Tensor(), t
+		return a.Parts(), t
 	case *syntax.Opaque:
 		s.Unsupportedf("a value that is written as %.60q", a.Name)
 	case syntax.Number:
@@ -57,18 +78,23 @@ func (s *Site) literal(a syntax.Attr, declared *syntax.Type) (*tensor.Tensor, gr
 	case nil:
 		number.Text = "0"
 	}
-	scalar, err := number.Scalar(t.DType)
+	scalar, err := number.As(declared)
 	if err != nil {
 		s.Failf("%w", err)
 	}
-	return scalar, t
+	if declared.IsComplex() {
+		zero, _ := syntax.Number{Text: "0"}.As(declared)
+		return []*tensor.Tensor{scalar, zero}, t
+	}
+	return []*tensor.Tensor{scalar}, t
 }
 
 // Variable returns the global for a symbol, which starts as [Site.Literal] would give.
 func (s *Site) Variable(symbol *syntax.Op, initial syntax.Attr, declared *syntax.Type) *graph.Global {
 	m := s.importer
 	if m.variables[symbol] == nil {
-		m.variables[symbol] = &graph.Global{Name: attr[string](symbol, "sym_name"), Initial: s.writeOut(s.literal(initial, declared))}
+		elements, t := s.literal(initial, declared)
+		m.variables[symbol] = &graph.Global{Name: attr[string](symbol, "sym_name"), Initial: s.writeOut(elements[0], t)}
 		m.module.Globals = append(m.module.Globals, m.variables[symbol])
 	}
 	return m.variables[symbol]

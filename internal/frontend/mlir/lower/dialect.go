@@ -2,6 +2,7 @@ package lower
 
 import (
 	"maps"
+	"strings"
 
 	"github.com/eyrie-ml/eyrie/internal/frontend/mlir/syntax"
 	"github.com/eyrie-ml/eyrie/internal/graph"
@@ -9,26 +10,52 @@ import (
 
 // Dialect is what we know of some ops and types.
 type Dialect struct {
-	Ops   map[string]Rule
-	Types []string // besides tensors and scalars
+	Ops map[string]Rule
+	// Types are the dialect's own. With a nil form a type's parameters are skipped.
+	// A value is checked against a type only if the form makes that a tensor.
+	Types map[string]syntax.TypeForm
+	// Complex has the meanings of ops where an operand or a result is complex. They get all values as they are.
+	Complex map[string]func(s *Site) []Value
+	// Aliases maps the name of a dialect to that of another, whose ops it shares.
+	Aliases map[string]string
 }
 
 // Merge returns the union of dialects.
 func Merge(dialects ...Dialect) Dialect {
-	all := Dialect{Ops: map[string]Rule{}}
+	all := Dialect{map[string]Rule{}, map[string]syntax.TypeForm{}, map[string]func(*Site) []Value{}, map[string]string{}}
 	for _, d := range dialects {
 		maps.Copy(all.Ops, d.Ops)
-		all.Types = append(all.Types, d.Types...)
+		maps.Copy(all.Types, d.Types)
+		maps.Copy(all.Complex, d.Complex)
+		maps.Copy(all.Aliases, d.Aliases)
 	}
 	return all
 }
 
+// Form returns an op's custom syntax, or nil.
+func (d Dialect) Form(op string) syntax.Form { return d.Ops[d.unalias(op)].Form }
+
+// TypeForm returns the syntax of a type's parameters, or nil.
+func (d Dialect) TypeForm(name string) syntax.TypeForm { return d.Types[name] }
+
+// unalias returns the name under which an op has its rule.
+func (d Dialect) unalias(op string) string {
+	dialect, name, _ := strings.Cut(op, ".")
+	if other, ok := d.Aliases[dialect]; ok {
+		if _, known := d.Ops[other+"."+name]; known {
+			return other + "." + name
+		}
+	}
+	return op
+}
+
 // Rule says how an op is written and what it means.
 type Rule struct {
-	Form     syntax.Form // nil if there is only the generic syntax
-	Role     Role
-	Operands int // or Variadic
-	Lower    func(s *Site) []Value
+	Form      syntax.Form // nil if there is only the generic syntax
+	Role      Role
+	Operands  int // or Variadic
+	Lower     func(s *Site) []Value
+	Compounds Extension
 }
 
 // Variadic is any number of operands.
@@ -46,19 +73,7 @@ const (
 	Return
 )
 
-// Value is a *graph.Value, or what a dialect makes of one of its own types.
-type Value any
-
 // Op returns the rule for an op that gives one tensor.
 func Op(form syntax.Form, operands int, lower func(s *Site) *graph.Value) Rule {
 	return Rule{Form: form, Operands: operands, Lower: func(s *Site) []Value { return []Value{lower(s)} }}
-}
-
-// Values returns tensors as the results of an op.
-func Values(tensors []*graph.Value) []Value {
-	values := make([]Value, len(tensors))
-	for i, v := range tensors {
-		values[i] = v
-	}
-	return values
 }

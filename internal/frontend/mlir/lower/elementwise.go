@@ -61,7 +61,7 @@ func IntegerType(bits int, signed bool) tensor.DType {
 
 // WithSign reads the bits of x as a signed or an unsigned integer.
 func (s *Site) WithSign(x *graph.Value, signed bool) *graph.Value {
-	return s.Bitcast(x, IntegerType(x.DType.Bits(), signed))
+	return s.Wrap(s.Bitcast(x, IntegerType(x.DType.Bits(), signed)), s.Bits(x))
 }
 
 // Spread repeats x, if it is a scalar, to the shape of like.
@@ -151,8 +151,9 @@ func PopCount(s *Site, x *graph.Value) *graph.Value {
 // LeadingZeros counts the clear bits above the highest that is set.
 func LeadingZeros(s *Site, x *graph.Value) *graph.Value {
 	s.Need(tensor.DType.IsInteger, x)
-	for width := 1; width < x.DType.Bits(); width *= 2 {
-		x = s.Apply(graph.OpOr, x, s.WithNumber(graph.OpShr, x, float64(width)))
+	bits := s.WithSign(x, false)
+	for width := 1; width < s.Bits(x); width *= 2 {
+		bits = s.Apply(graph.OpOr, bits, s.WithNumber(graph.OpShr, bits, float64(width)))
 	}
-	return PopCount(s, s.Apply(graph.OpNot, x))
+	return s.Bitcast(PopCount(s, s.Wrap(s.Apply(graph.OpNot, bits), s.Bits(x))), x.DType)
 }

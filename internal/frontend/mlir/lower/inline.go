@@ -21,7 +21,7 @@ func Call(s *Site) []Value {
 	fn := s.Symbol("callee", Function)
 	if body(fn) == nil {
 		signature := attr[*syntax.Type](fn, "function_type")
-		args := s.tensors(s.conform("argument", s.Operands, signature.Inputs))
+		args := s.tensors(s.Conform("argument", s.Operands, signature.Inputs))
 		return Values(s.CallImport(strings.Clone(attr[string](fn, "sym_name")), signature.Results, args...))
 	}
 	return s.inline(fn)
@@ -49,10 +49,9 @@ func (s *Site) CallImport(name string, results []*syntax.Type, args ...*graph.Va
 func (s *Site) inline(fn *syntax.Op) []Value {
 	signature := attr[*syntax.Type](fn, "function_type")
 	defer func() { s.Loc = s.Op.Loc }()
-	args := s.conform("argument", s.Operands, signature.Inputs)
-	return s.importer.newSite(fn, s.Builder.Builder).run(body(fn), args, func(end *Site) []Value {
-		return end.conform("returned value", end.Operands, signature.Results)
-	})
+	args := s.Conform("argument", s.Operands, signature.Inputs)
+	end := s.importer.newSite(fn, s.Builder.Builder).run(body(fn), args)
+	return end.Conform("returned value", end.Operands, signature.Results)
 }
 
 // extent measures a function with its calls inlined.

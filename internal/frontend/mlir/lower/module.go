@@ -30,14 +30,24 @@ type importer struct {
 
 // Import reads MLIR text that is written in the dialect.
 func (d Dialect) Import(data []byte, opt frontend.Options) (*graph.Module, frontend.Summary, error) {
-	top, err := syntax.Parse(opt.Path, data, d.form)
+	top, err := d.parse(syntax.Case{Path: opt.Path, Text: string(data)})
 	if err != nil {
 		return nil, frontend.Summary{}, err
 	}
 	return d.importModule(top, opt, false)
 }
 
-func (d Dialect) form(name string) syntax.Form { return d.Ops[name].Form }
+// parse gives each op the name under which it has its rule.
+func (d Dialect) parse(c syntax.Case) (*syntax.Op, error) {
+	top, err := c.Parse(d)
+	if err != nil {
+		return nil, err
+	}
+	for op := range top.Walk() {
+		op.Name = d.unalias(op.Name)
+	}
+	return top, nil
+}
 
 // importModule takes a module with a check op for a test, whatever asTest says.
 func (d Dialect) importModule(top *syntax.Op, opt frontend.Options, asTest bool) (*graph.Module, frontend.Summary, error) {
@@ -90,17 +100,13 @@ func (m *importer) survey(top *syntax.Op) {
 		case !known:
 			m.report(op, nil)
 		case i >= 0:
-			m.report(op, fmt.Errorf("type %s", cmp.Or(types[i].Element, types[i])))
+			m.report(op, fmt.Errorf("type %s", types[i].Scalar()))
 		case rule.Role == Module && op != top:
 			m.report(op, errors.New("more than one module"))
 		case slices.ContainsFunc(op.Regions, func(r syntax.Region) bool { return len(r) > 1 }):
 			m.report(op, errors.New("more than one block"))
 		}
 	}
-}
-
-func (m *importer) lacksType(t *syntax.Type) bool {
-	return t.DType() == tensor.Invalid && !slices.Contains(m.Types, t.Name)
 }
 
 // body returns the block of an op's only region, or nil.

@@ -21,6 +21,7 @@ type Site struct {
 
 	importer *importer
 	scope    *scope
+	widths   map[*graph.Value]int // of the operands that were narrow
 }
 
 // newSite starts a scope for an op's region.
@@ -36,6 +37,9 @@ func (s *Site) Unsupportedf(format string, args ...any) {
 
 func (s *Site) tensor(value Value) *graph.Value {
 	v, ok := value.(*graph.Value)
+	if _, isCompound := value.(Compound); isCompound {
+		s.Unsupportedf("a value that is %s", describe(value))
+	}
 	if !ok {
 		s.Failf("%s needs a tensor", s.Op.Name)
 	}

@@ -37,7 +37,7 @@ func (d Dialect) Tests(path string, data []byte) []frontend.Test {
 	anyChecks := false
 	for c := range syntax.Cases(path, data) {
 		whole := frontend.Test{Name: fmt.Sprintf("line %d", c.LinesBefore+1)}
-		top, err := c.Parse(d.form)
+		top, err := d.parse(c)
 		if err != nil {
 			tests, anyChecks = append(tests, failing(whole.Name, err)), true
 			continue

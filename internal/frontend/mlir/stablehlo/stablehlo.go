@@ -8,7 +8,7 @@ import (
 )
 
 // Dialect holds the ops.
-var Dialect = lower.Dialect{Ops: map[string]lower.Rule{
+var Dialect = lower.Dialect{Aliases: map[string]string{"mhlo": "stablehlo"}, Ops: map[string]lower.Rule{
 	"stablehlo.constant": lower.Constant,
 	"stablehlo.return":   builtin.Return,
 
@@ -54,18 +54,18 @@ var Dialect = lower.Dialect{Ops: map[string]lower.Rule{
 	"stablehlo.bitcast_convert":       unary(bitcast),
 
 	"stablehlo.compare": lower.Binary(compare).Rule(syntax.Format("$comparison_direction , operands (? , $compare_type ?) attrs : types")),
-	"stablehlo.select":  lower.Op(plain, 3, lower.Select),
+	"stablehlo.select":  lower.Op(plain, 3, lower.Select).Moving(),
 	"stablehlo.clamp":   lower.Op(plain, 3, clamp),
 
-	"stablehlo.reshape":          lower.Op(plain, 1, reshape),
-	"stablehlo.transpose":        lower.Op(with(", dims = $permutation"), 1, transpose),
-	"stablehlo.broadcast_in_dim": lower.Op(with(", dims = $broadcast_dimensions"), 1, broadcast),
-	"stablehlo.concatenate":      lower.Op(with(", dim = $dimension"), lower.Variadic, concatenate),
+	"stablehlo.reshape":          lower.Op(plain, 1, reshape).Moving(),
+	"stablehlo.transpose":        lower.Op(with(", dims = $permutation"), 1, transpose).Moving(),
+	"stablehlo.broadcast_in_dim": lower.Op(with(", dims = $broadcast_dimensions"), 1, broadcast).Moving(),
+	"stablehlo.concatenate":      lower.Op(with(", dim = $dimension"), lower.Variadic, concatenate).Moving(),
 	"stablehlo.iota":             lower.Op(with("dim = $iota_dimension"), 0, indices),
-	"stablehlo.slice":            lower.Op(sliceForm, 1, slice),
+	"stablehlo.slice":            lower.Op(sliceForm, 1, slice).Moving(),
 
 	"stablehlo.get_dimension_size":       lower.Op(with(", dim = $dimension"), 1, dimensionSize),
-	"stablehlo.dynamic_broadcast_in_dim": lower.Op(with(", dims = $broadcast_dimensions"), 2, dynamicBroadcast),
+	"stablehlo.dynamic_broadcast_in_dim": lower.Op(with(", dims = $broadcast_dimensions"), 2, dynamicBroadcast).Moving(),
 	"stablehlo.dynamic_iota":             lower.Op(with(", dim = $iota_dimension"), 1, dynamicIndices),
 
 	"stablehlo.convolution": lower.Op(convolutionForm, 2, convolution),

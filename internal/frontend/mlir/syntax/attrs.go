@@ -115,7 +115,7 @@ func (p *Parser) BareAttr() Attr {
 		}
 		o.body = p.body()
 		return o
-	case c == '!' || c == '(' || p.At("tensor"):
+	case c == '!' || c == '(' || p.At("tensor") || p.At("complex<") || p.At("tuple<"):
 		return p.Type()
 	case !isLetter(c):
 		p.unexpected("an attribute")
@@ -144,7 +144,7 @@ func (p *Parser) wordAttr() Attr {
 	if strings.HasPrefix(p.rest(), "<") {
 		return &Opaque{Name: word, body: p.body()}
 	}
-	if t := namedType(word); t.DType() != tensor.Invalid {
+	if t := NamedType(word); t.Held() != tensor.Invalid {
 		return t
 	}
 	return Keyword(word)
@@ -247,7 +247,7 @@ func TypeOf(a Attr) *Type {
 		return a.Type
 	case Keyword:
 		if a == "true" || a == "false" {
-			return namedType("i1")
+			return NamedType("i1")
 		}
 	}
 	return nil

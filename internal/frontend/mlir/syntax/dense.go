@@ -1,11 +1,10 @@
 package syntax
 
 import (
+	"encoding/binary"
 	"encoding/hex"
 	"errors"
-	"fmt"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/eyrie-ml/eyrie/tensor"
@@ -17,50 +16,83 @@ type Dense struct {
 
 	body       span
 	isResource bool
-	decoded    *tensor.Tensor
+	parts      []*tensor.Tensor
 }
 
-// Tensor returns the elements, or for a splat the one element as a scalar. It
-// unwinds as a [Parser] does.
-func (d *Dense) Tensor() *tensor.Tensor {
-	if d.decoded == nil {
-		d.decoded = d.decode(d.body.parser())
-	}
-	return d.decoded
-}
-
-func (d *Dense) decode(p *Parser) *tensor.Tensor {
-	dtype, shape := d.Type.DType(), d.Type.Shape
-	if dtype == tensor.Invalid {
-		p.Failf("a literal of type %s is not supported%.0w", d.Type, errors.ErrUnsupported)
-	}
-	if d.Type.Element == nil || d.Type.Unranked || slices.Contains(shape, Dynamic) {
-		p.Failf("a literal needs a tensor type of fixed shape, not %s", d.Type)
-	}
-	size, err := tensor.ByteSize(dtype, shape...)
+// denseOf returns the parts of the literal that MLIR stores as these bytes.
+func (p *Parser) denseOf(t *Type, data []byte) []*tensor.Tensor {
+	n, shape := t.Stored().number, t.Shape
+	size, err := tensor.ByteSize(n.held, shape...)
 	p.check(err)
-	var t *tensor.Tensor
-	switch count := size / dtype.Size(); {
+	switch {
+	case n.held == tensor.Bool:
+		data = unpackBools(data, size)
+	case n.narrow:
+		data = p.widenBytes(data, n)
+	}
+	parts := [][]byte{data}
+	if t.IsComplex() {
+		parts = p.splitPairs(data, n.held.Size())
+	}
+	if len(parts[0]) == n.held.Size() {
+		shape = nil
+	}
+	tensors := make([]*tensor.Tensor, len(parts))
+	for i, part := range parts {
+		tensors[i], err = tensor.FromBytes(n.held, part, shape...)
+		p.check(err)
+	}
+	return tensors
+}
+
+// Tensor returns the elements as [Type.Held] does, or for a splat the one element as
+// a scalar. It unwinds as a [Parser] does.
+func (d *Dense) Tensor() *tensor.Tensor {
+	if d.Type.IsComplex() {
+		d.body.parser().Failf("expected real numbers, not %s", d.Type)
+	}
+	return d.Parts()[0]
+}
+
+// Parts is Tensor for any literal. A complex one has a real and an imaginary part.
+func (d *Dense) Parts() []*tensor.Tensor {
+	if d.parts == nil {
+		d.parts = d.decode(d.body.parser())
+	}
+	return d.parts
+}
+
+func (d *Dense) decode(p *Parser) (parts []*tensor.Tensor) {
+	t := d.Type
+	if t.Held() == tensor.Invalid {
+		p.Failf("a literal of type %s is not supported%.0w", t, errors.ErrUnsupported)
+	}
+	if t.Element == nil || t.Unranked || slices.Contains(t.Shape, Dynamic) {
+		p.Failf("a literal needs a tensor type of fixed shape, not %s", t)
+	}
+	size, err := tensor.ByteSize(t.Held(), t.Shape...)
+	p.check(err)
+	switch count := size / t.Held().Size(); {
 	case d.isResource:
-		t = p.resource(dtype, shape, count)
+		parts = p.denseOf(t, p.resource())
 	case p.At(`"`):
-		t = p.fromBytes(p.hexBytes(p.rawString()), dtype, shape, count)
+		parts = p.denseOf(t, p.rawString().hexBytes(0))
 	case p.At("["):
 		if count > len(p.rest()) {
-			p.Failf("the literal has too few elements for %s", d.Type)
+			p.Failf("the literal has too few elements for %s", t)
 		}
-		t = p.zeros(dtype, shape...)
-		p.elements(t, 0, 0)
+		parts = p.zeros(t, t.Shape...)
+		p.elements(t.Stored(), parts, 0, 0)
 	case count == 0 && p.atEnd():
-		t = p.zeros(dtype, shape...)
+		parts = p.zeros(t, t.Shape...)
 	default:
-		t = p.zeros(dtype)
-		p.elements(t, 0, 0)
+		parts = p.zeros(t)
+		p.elements(t.Stored(), parts, 0, 0)
 	}
 	if !p.atEnd() {
 		p.unexpected(`">"`)
 	}
-	return t
+	return parts
 }
 
 func (p *Parser) check(err error) {
@@ -69,29 +101,28 @@ func (p *Parser) check(err error) {
 	}
 }
 
-func (p *Parser) zeros(dtype tensor.DType, shape ...int) *tensor.Tensor {
-	t, err := tensor.New(dtype, shape...)
-	p.check(err)
-	return t
+func (p *Parser) zeros(t *Type, shape ...int) []*tensor.Tensor {
+	first, err := tensor.New(t.Held(), shape...)
+	if p.check(err); t.IsComplex() {
+		return append(p.zeros(t.Stored(), shape...), first)
+	}
+	return []*tensor.Tensor{first}
 }
 
-// elements reads the index-th of the lists that lie along an axis of t.
-func (p *Parser) elements(t *tensor.Tensor, axis, index int) {
-	p.skipSpace()
-	start := p.pos
+// elements reads the index-th of the lists that lie along an axis.
+func (p *Parser) elements(stored *Type, parts []*tensor.Tensor, axis, index int) {
+	t := parts[0]
 	if axis == t.Rank() {
-		if err := setElement(t, index, p.number()); err != nil {
-			p.failAt(start, "%w", err)
-		}
+		p.element(stored, parts, index)
 		return
 	}
 	p.Expect("[")
-	count := 0
+	start, count := p.pos-1, 0
 	p.List("]", func() {
 		if count == t.Dim(axis) {
 			p.failAt(start, "the list is too long for axis %d of %s", axis, t.Type())
 		}
-		p.elements(t, axis+1, index*t.Dim(axis)+count)
+		p.elements(stored, parts, axis+1, index*t.Dim(axis)+count)
 		count++
 	})
 	if count < t.Dim(axis) {
@@ -99,71 +130,31 @@ func (p *Parser) elements(t *tensor.Tensor, axis, index int) {
 	}
 }
 
-// Scalar returns the number as a tensor of rank 0.
-func (n Number) Scalar(dtype tensor.DType) (*tensor.Tensor, error) {
-	t, err := tensor.New(dtype)
-	if err != nil {
-		return nil, err
+// element reads a number, or for two parts a pair of them.
+func (p *Parser) element(stored *Type, parts []*tensor.Tensor, index int) {
+	if len(parts) == 2 {
+		p.Expect("(")
+		p.element(stored, parts[:1], index)
+		p.Expect(",")
+		p.element(stored, parts[1:], index)
+		p.Expect(")")
+		return
 	}
-	return t, setElement(t, 0, n.Text)
+	p.skipSpace()
+	start := p.pos
+	if err := stored.setElement(parts[0], index, p.number()); err != nil {
+		p.failAt(start, "%w", err)
+	}
 }
 
-func splitBase(text string) (digits string, base int) {
-	if strings.HasPrefix(text, "0x") || strings.HasPrefix(text, "-0x") {
-		return strings.Replace(text, "0x", "", 1), 16
-	}
-	return text, 10
-}
-
-func setElement(t *tensor.Tensor, i int, text string) error {
-	dtype, width := t.DType(), t.DType().Bits()
-	if dtype == tensor.Bool {
-		width = 1
-	}
-	var err error
-	switch digits, base := splitBase(text); {
-	case dtype == tensor.Bool && text == "true":
-		t.SetBits(i, 1)
-	case dtype == tensor.Bool && text == "false":
-	case dtype.IsFloat() && base == 10:
-		// MLIR too reads a double first.
-		var value float64
-		value, err = strconv.ParseFloat(digits, 64)
-		t.SetFloat(i, value)
-	case digits != "" && digits[0] == '-' && !dtype.IsFloat() && !dtype.IsUnsigned():
-		var value int64
-		value, err = strconv.ParseInt(digits, base, width)
-		t.SetInt(i, value)
-	default: // a float's bits, or an integer: a signless one may use its top bit
-		var bits uint64
-		bits, err = strconv.ParseUint(digits, base, width)
-		t.SetBits(i, bits)
-	}
-	if err != nil {
-		return fmt.Errorf("%.40q is not a value of type %s", text, dtype)
-	}
-	return nil
-}
-
-func (p *Parser) hexBytes(text span) []byte {
-	digits, prefixed := strings.CutPrefix(text.String(), "0x")
-	data, err := hex.DecodeString(digits)
-	if err != nil || !prefixed {
-		p.failAt(text.start, "expected 0x and pairs of hexadecimal digits")
+// hexBytes decodes what follows 0x and some digits to skip.
+func (s span) hexBytes(skip int) []byte {
+	digits, prefixed := strings.CutPrefix(s.String(), "0x")
+	data, err := hex.DecodeString(digits[min(skip, len(digits)):])
+	if err != nil || !prefixed || len(digits) < skip {
+		s.parser().Failf("expected 0x and pairs of hexadecimal digits")
 	}
 	return data
-}
-
-func (p *Parser) fromBytes(data []byte, dtype tensor.DType, shape []int, count int) *tensor.Tensor {
-	if dtype == tensor.Bool {
-		data = unpackBools(data, count)
-	}
-	if len(data) == dtype.Size() {
-		shape = nil
-	}
-	t, err := tensor.FromBytes(dtype, data, shape...)
-	p.check(err)
-	return t
 }
 
 // unpackBools takes a bit or a byte for each element: versions of MLIR differ.
@@ -175,57 +166,37 @@ func unpackBools(data []byte, count int) []byte {
 		}
 		return bools
 	}
+	bools := make([]byte, len(data))
 	for i, b := range data {
-		data[i] = min(b, 1)
+		bools[i] = min(b, 1)
 	}
-	return data
+	return bools
 }
 
-func (p *Parser) resource(dtype tensor.DType, shape []int, count int) *tensor.Tensor {
-	start := p.pos
-	name := p.wordOrQuoted()
-	blob, ok := p.blobs[name]
-	if !ok {
-		p.failAt(start, "the file does not hold the resource %.60q", name)
+// widenBytes turns narrow numbers, each in whole bytes, into what holds them.
+func (p *Parser) widenBytes(data []byte, n number) []byte {
+	size := (n.bits + 7) / 8
+	if len(data)%size != 0 {
+		p.Failf("%d bytes do not make elements of %d bits", len(data), n.bits)
 	}
-	if blob.data == nil {
-		blob.data = blob.text.parser().hexBytes(blob.text)
-	}
-	const header = 4 // the alignment that the blob asks for
-	if len(blob.data) != header+count*dtype.Size() {
-		p.failAt(start, "the resource %.60q has %d bytes, which do not make a %s", name, len(blob.data)-header, tensor.TypeString(dtype, shape...))
-	}
-	t, err := tensor.FromBytes(dtype, blob.data[header:], shape...)
+	held, err := tensor.New(n.held, len(data)/size)
 	p.check(err)
-	return t
-}
-
-// blob is a resource, decoded once however many literals refer to it.
-type blob struct {
-	text span
-	data []byte
-}
-
-const metadataStart = "{-#"
-
-// metadata reads the section at the end of a file, and notes where the builtin dialect's blobs are.
-func (p *Parser) metadata() {
-	entries := func(closing string, value func(key string)) {
-		p.List(closing, func() {
-			key := p.wordOrQuoted()
-			p.Expect(":")
-			value(key)
-		})
+	for i := range held.Len() {
+		var word [8]byte
+		copy(word[:size], data[i*size:])
+		n.setBits(held, i, binary.LittleEndian.Uint64(word[:]))
 	}
-	entries("#-}", func(section string) {
-		p.Expect("{")
-		entries("}", func(owner string) {
-			if section != "dialect_resources" || owner != "builtin" {
-				p.enclosed("{", "}")
-				return
-			}
-			p.Expect("{")
-			entries("}", func(name string) { p.blobs[name] = &blob{text: p.rawString()} })
-		})
-	})
+	return held.Bytes()
+}
+
+// splitPairs parts complex numbers into their real and imaginary parts.
+func (p *Parser) splitPairs(data []byte, size int) [][]byte {
+	if len(data)%(2*size) != 0 {
+		p.Failf("%d bytes do not make complex numbers of %d", len(data), 2*size)
+	}
+	re, im := make([]byte, 0, len(data)/2), make([]byte, 0, len(data)/2)
+	for pair := range slices.Chunk(data, 2*size) {
+		re, im = append(re, pair[:size]...), append(im, pair[size:]...)
+	}
+	return [][]byte{re, im}
 }

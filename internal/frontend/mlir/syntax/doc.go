@@ -5,5 +5,5 @@
 // Names of values and symbols are left unresolved, and the bodies of dense
 // literals and of dialects' attributes and types stay text until asked for.
 //
-// Imports: tensor, internal/graph.
+// Imports: tensor, internal/graph, internal/minifloat.
 package syntax

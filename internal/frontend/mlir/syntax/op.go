@@ -14,6 +14,7 @@ type Op struct {
 	Operands     []Use
 	Attrs        Dict // properties too
 	Regions      []Region
+	Successors   []string // the labels of blocks, without the ^
 	OperandTypes []*Type
 	ResultTypes  []*Type
 }
@@ -35,14 +36,16 @@ type Region []*Block
 
 // Block is a list of operations.
 type Block struct {
+	Label  string // without the ^; the first block may have none
 	Params []Param
 	Ops    []*Op
 }
 
 // Param is a block's argument.
 type Param struct {
-	Name string
-	Type *Type
+	Name  string
+	Type  *Type
+	Attrs Dict // of a function's parameter
 }
 
 // Walk yields the operation and all those within it, in the order of the text.

@@ -9,19 +9,24 @@ import (
 // Module is the name of the op that holds all others.
 const Module = "builtin.module"
 
+// Grammar is the custom syntax of dialects. Its methods return nil for what has none.
+type Grammar interface {
+	Form(op string) Form
+	TypeForm(name string) TypeForm
+}
+
 // Parse reads a file, and returns its module: the one that is written out, or
-// else one around the ops of the file. forms returns an op's custom form, or nil.
-// An error is a [*graph.Error].
-func Parse(path string, data []byte, forms func(name string) Form) (module *Op, err error) {
-	return Case{Path: path, Text: string(data)}.Parse(forms)
+// else one around the ops of the file. An error is a [*graph.Error].
+func Parse(path string, data []byte, grammar Grammar) (module *Op, err error) {
+	return Case{Path: path, Text: string(data)}.Parse(grammar)
 }
 
 // Parse is like the function [Parse], for a part of a file.
-func (c Case) Parse(forms func(name string) Form) (module *Op, err error) {
+func (c Case) Parse(grammar Grammar) (module *Op, err error) {
 	text := strings.TrimPrefix(c.Text, "\uFEFF")
 	s := &source{
 		path: c.Path, text: text, linesBefore: c.LinesBefore, lineStarts: []int{0},
-		forms: forms, aliases: map[string]Attr{}, blobs: map[string]*blob{},
+		grammar: grammar, aliases: map[string]Attr{}, blobs: map[string]*blob{},
 	}
 	for line := range strings.Lines(text) {
 		if strings.HasSuffix(line, "\n") {
@@ -75,7 +80,7 @@ func (p *Parser) op() *Op {
 		if op.Name = p.Word(); shortNames[op.Name] != "" {
 			op.Name = shortNames[op.Name]
 		}
-		form := p.forms(op.Name)
+		form := p.grammar.Form(op.Name)
 		if form == nil {
 			p.skipOp(op)
 			return op
@@ -112,8 +117,8 @@ func (op *Op) namedResults() (count int) {
 func (p *Parser) genericOp(op *Op) {
 	p.Expect("(")
 	p.List(")", func() { p.Operand(op) })
-	if p.At("[") {
-		p.enclosed("[", "]") // successors
+	if p.Accept("[") {
+		p.List("]", func() { p.Successor(op) })
 	}
 	if p.Accept("<") {
 		p.Dict(op.Attrs)
@@ -140,12 +145,15 @@ func (p *Parser) Operand(op *Op) {
 	op.Operands = append(op.Operands, use)
 }
 
-// Param reads "%name: type". Its attributes and location are dropped.
+// Successor reads the label of a block, and adds it to op.
+func (p *Parser) Successor(op *Op) { op.Successors = append(op.Successors, p.name("^")) }
+
+// Param reads "%name: type" and its attributes. Its location is dropped.
 func (p *Parser) Param() Param {
-	param := Param{Name: p.name("%")}
+	param := Param{Name: p.name("%"), Attrs: Dict{}}
 	p.Expect(":")
 	param.Type = p.Type()
-	p.Dict(Dict{})
+	p.Dict(param.Attrs)
 	p.SkipLocation()
 	return param
 }
@@ -160,7 +168,7 @@ func (p *Parser) Region(op *Op, params []Param) {
 			block.Params = params
 		}
 		if p.At("^") {
-			if p.name("^"); p.Accept("(") {
+			if block.Label = p.name("^"); p.Accept("(") {
 				p.List(")", func() { block.Params = append(block.Params, p.Param()) })
 			}
 			p.Expect(":")

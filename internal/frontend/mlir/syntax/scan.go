@@ -18,7 +18,7 @@ type source struct {
 	text        string
 	linesBefore int // the text, in its file
 	lineStarts  []int
-	forms       func(name string) Form
+	grammar     Grammar
 	aliases     map[string]Attr  // by name, with the # or !
 	blobs       map[string]*blob // of dense_resource
 }

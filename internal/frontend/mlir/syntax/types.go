@@ -1,6 +1,7 @@
 package syntax
 
 import (
+	"cmp"
 	"strconv"
 
 	"github.com/eyrie-ml/eyrie/tensor"
@@ -11,45 +12,51 @@ const Dynamic = -1
 
 // Type is any type.
 type Type struct {
-	Name string // such as f32, tensor or !util.ptr; empty for a function's
+	Name string // such as f32, tensor, complex, tuple or !util.ptr; empty for a function's
 	Text string // as written
 
-	Element  *Type // of a tensor
+	Element  *Type // of a tensor, or of a dialect's type that stands for one
 	Shape    []int
 	Unranked bool
 
+	Params []*Type       // a tuple's members, the type of a complex number's parts, or what a [TypeForm] puts here
+	Quant  *Quantization // of !quant.uniform
+
 	Inputs, Results []*Type // of a function
 
-	dtype tensor.DType // of a scalar
+	number number
 }
 
-// namedType returns the type that a bare word names.
-func namedType(name string) *Type {
-	t := &Type{Name: name, Text: name, dtype: tensor.I64}
-	if name != "index" {
-		t.dtype, _ = tensor.ParseDType(name)
-	}
-	if t.dtype.IsStorage() { // MLIR computes in these
-		t.dtype = tensor.Invalid
-	}
-	return t
-}
+// TypeForm reads what follows the name of a dialect's type. If it sets the Element
+// and the Shape, values of the type are tensors, and are checked as such.
+type TypeForm func(p *Parser, t *Type)
 
-// DType returns the element type of a tensor or a scalar, which is invalid if we lack it.
+// NamedType returns the type that a bare word, such as f32, names.
+func NamedType(name string) *Type { return &Type{Name: name, Text: name, number: numberNamed(name)} }
+
+// Scalar returns a tensor's element type, and any other type itself.
+func (t *Type) Scalar() *Type { return cmp.Or(t.Element, t) }
+
+// DType returns the element type of a tensor or a scalar. It is invalid unless graph IR computes in that type.
 func (t *Type) DType() tensor.DType {
-	if t.Element != nil {
-		return t.Element.dtype
+	if t.IsNarrow() {
+		return tensor.Invalid
 	}
-	return t.dtype
+	return t.Scalar().number.held
 }
+
+// IsComplex reports whether the type is a complex number or a tensor of them.
+func (t *Type) IsComplex() bool { return t.Scalar().Name == "complex" }
 
 // WithElement returns a scalar type, or a tensor of it if t is a tensor.
-func (t *Type) WithElement(name string) *Type {
-	scalar := namedType(name)
+func (t *Type) WithElement(name string) *Type { return t.WithScalar(NamedType(name)) }
+
+// WithScalar is WithElement for any element type.
+func (t *Type) WithScalar(scalar *Type) *Type {
 	if t.Element == nil {
 		return scalar
 	}
-	return &Type{Name: t.Name, Text: t.Text + " of " + name, Element: scalar, Shape: t.Shape, Unranked: t.Unranked}
+	return &Type{Name: t.Name, Text: t.Text + " of " + scalar.Text, Element: scalar, Shape: t.Shape, Unranked: t.Unranked}
 }
 
 // String quotes the start of the type's text.
@@ -73,17 +80,33 @@ func (p *Parser) Type() *Type {
 		if alias, ok := p.dialectName("!", &t.Name).(*Type); ok {
 			return alias
 		}
-		p.body()
+		p.dialectType(t)
 	case p.Accept("tensor", "<"):
 		p.tensorType(t)
+	case p.Accept("complex", "<"):
+		t.Name, t.Params = "complex", []*Type{p.Type()}
+		p.Expect(">")
+	case p.Accept("tuple", "<"):
+		t.Name = "tuple"
+		p.List(">", func() { t.Params = append(t.Params, p.Type()) })
 	case isLetter(first):
-		t = namedType(p.Word())
+		t = NamedType(p.Word())
 		p.body()
 	default:
 		p.unexpected("a type")
 	}
 	t.Text = p.text[start:p.pos]
 	return t
+}
+
+func (p *Parser) dialectType(t *Type) {
+	if t.Name == "!quant.uniform" {
+		t.Quant = p.quantization()
+	} else if form := p.grammar.TypeForm(t.Name); form != nil {
+		form(p, t)
+	} else {
+		p.body()
+	}
 }
 
 func (p *Parser) typesInParentheses() (types []*Type) {

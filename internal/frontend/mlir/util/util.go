@@ -11,7 +11,7 @@ import (
 )
 
 // Dialect holds the ops, and the type of a global's address.
-var Dialect = lower.Dialect{Types: []string{"!util.ptr"}, Ops: map[string]lower.Rule{
+var Dialect = lower.Dialect{Types: map[string]syntax.TypeForm{"!util.ptr": nil}, Ops: map[string]lower.Rule{
 	"util.func":   builtin.Function,
 	"util.call":   builtin.Call,
 	"util.return": builtin.Return,
@@ -65,6 +65,9 @@ func named(s *lower.Site) global {
 	t, ok := op.Attrs["type"].(*syntax.Type)
 	if !ok {
 		s.Failf("the global %.60q has no type", op.Attrs["sym_name"])
+	}
+	if t.DType() == 0 {
+		s.Unsupportedf("a global of type %s", t)
 	}
 	if t.Unranked || slices.Contains(t.Shape, syntax.Dynamic) {
 		s.Unsupportedf("a global whose shape may change")
