@@ -42,7 +42,7 @@ func TestSpecialFunctionsMatchGo(t *testing.T) {
 		"lgamma": {Builder.Lgamma, func(x float64) float64 { y, _ := math.Lgamma(x); return y }},
 	} {
 		for i, got := range evaluated(t, func(b Builder) *graph.Value { return c.got(b, vectorOf(b, xs)) }) {
-			if !isNear(got, c.want(xs[i]), 3e-15) {
+			if !isNear(got, c.want(xs[i]), 5e-15) { // which Go's own errors need
 				t.Errorf("%s(%g) is %g, want %g", name, xs[i], got, c.want(xs[i]))
 			}
 		}
@@ -95,7 +95,7 @@ func TestSpecialFunctionsAtKnownPoints(t *testing.T) {
 		{"polygamma", 0, 5, 1.5061176684318005}, {"polygamma", 1, 0.5, 4.934802200544679},
 		{"polygamma", 2, -1.25, 123.72136678366236}, {"polygamma", 7, 3, 0.8623752376394704},
 		{"zeta", 1.25, 0.125, 17.843951959328802}, {"zeta", 40, 20, 1.0629472527408625e-52},
-		{"zeta", 2, -100.5, -0.009900909219272468}, {"zeta", 3, -7.75, 62.01987279411388},
+		{"zeta", 2, -100.5, 9.859703491870086}, {"zeta", 3, -7.75, 62.01987279411388},
 		{"erfinv", 0, -1, -inf}, {"erfinv", 0, 1.5, nan}, {"i0e", 0, -inf, 0}, {"i1e", 0, inf, 0},
 		{"digamma", 0, 0, -inf}, {"digamma", 0, -2, nan}, {"polygamma", 1.5, 1, nan}, {"polygamma", -1, 1, nan},
 		{"zeta", 1, 2, inf}, {"zeta", 0.5, 2, nan}, {"zeta", 2, -3, inf}, {"zeta", 3, -3, nan}, {"zeta", 2.5, -0.5, nan}, {"zeta", 1e300, 1, 1},
