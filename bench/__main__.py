@@ -9,9 +9,10 @@ import sys
 import tempfile
 from pathlib import Path
 
-from . import cases, chart, check, peers, report, timing
+from . import cases, chart, check, guides, peers, report, timing
 from .engine import Engine
 from .eyrie import Eyrie
+from .formats import race as formats
 from .go_rival import Gomlx
 from .iree import FLAG_SETS, Iree
 from .sweep import cliffs, race
@@ -33,6 +34,8 @@ def parse_arguments() -> argparse.Namespace:
     for name, models in (("wide", cases.WIDE), ("unseen", cases.UNSEEN)):
         text = f"choose among the {name} cases; the default is all of them"
         group.add_argument(f"--{name}", dest="group", action="store_const", const=models, help=text)
+    text = "choose among the cases in other formats, which are held to their own frameworks"
+    group.add_argument("--formats", dest="group", action="store_const", const=formats.EXPORTS, help=text)
     parser.add_argument("--list", action="store_true", help="only print the names of the chosen cases")
     target = parser.add_mutually_exclusive_group()
     target.add_argument("--cpu-features", default="host", help="the processor that Eyrie compiles for (default: host)")
@@ -52,6 +55,8 @@ def parse_arguments() -> argparse.Namespace:
 
     checked = parser.add_argument_group("checking")
     checked.add_argument("--check", action="store_true", help="time nothing, and also try many shapes, and streams")
+    text = "run the code in docs/exporting.md instead; the default is all of it"
+    checked.add_argument("--guides", nargs="*", choices=list(guides.sections()), help=text)
     checked.add_argument("--emulate", choices=["avx512", "arm64"], help="with --check: use .ci/avx512, or qemu")
 
     swept = parser.add_argument_group("sweeping")
@@ -65,6 +70,8 @@ def parse_arguments() -> argparse.Namespace:
     more_peers = args.iree or args.gomlx
     if args.sweep is not None and (args.cases or args.group or args.check or more_peers or args.precision != "model"):
         parser.error("--sweep makes its own cases, and times them beside ONNX Runtime alone, in their own precision")
+    if args.group is formats.EXPORTS and (args.gomlx or args.strict or args.chart or args.precision == "bf16"):
+        parser.error("--formats goes with none of --gomlx, --strict, --chart and --precision=bf16")
     try:
         args.cases = cases.choose(args.cases, args.group)
     except LookupError as error:
@@ -89,11 +96,15 @@ def sweep(args: argparse.Namespace, eyrie: Eyrie) -> list[str]:
     return faults
 
 
+def irees(args: argparse.Namespace, eyrie: Eyrie) -> list[Iree]:
+    return [Iree(eyrie.folder, name) for name in FLAG_SETS if args.iree in (name, "all")]
+
+
 def engines(args: argparse.Namespace, eyrie: Eyrie) -> list[Engine]:
     chosen: list[Engine] = [eyrie, peers.ONNXRUNTIME]
     if not any(name in cases.WIDE for name in args.cases):
         chosen.append(peers.openvino(args.precision == "bf16", only_avx2=args.cpu_features == "avx2"))
-    chosen += [Iree(eyrie.folder, name) for name in FLAG_SETS if args.iree in (name, "all")]
+    chosen += irees(args, eyrie)
     if args.gomlx:
         gomlx = Gomlx(eyrie.folder)
         gomlx.install()
@@ -101,7 +112,19 @@ def engines(args: argparse.Namespace, eyrie: Eyrie) -> list[Engine]:
     return [*chosen, eyrie.strict()] if args.strict else chosen
 
 
+def run_formats(args: argparse.Namespace, eyrie: Eyrie) -> list[str]:
+    eyrie.install("./cmd/eyrie")
+    if args.check:
+        return formats.check(eyrie, args.cases)
+    return formats.race(eyrie, irees(args, eyrie), args.cases, timing.Plan(args.threads, args.rounds, args.seconds))
+
+
 def run_cases(args: argparse.Namespace, eyrie: Eyrie) -> list[str]:
+    if args.guides is not None:
+        eyrie.install("./cmd/eyrie")
+        return guides.run(eyrie.folder, args.guides)
+    if args.group is formats.EXPORTS:
+        return run_formats(args, eyrie)
     chosen = cases.fetch_all(args.cases)
     eyrie.install("./cmd/eyrie", "./bench/serve")
     bf16 = args.precision == "bf16"

@@ -36,7 +36,7 @@ def misheard(rate: int, words: str, got: Array, _: Array) -> float:
 def farthest(got: Sequence[Array], want: Sequence[Array], distance: Distance) -> float:
     got_types, want_types = ([f"{x.dtype}{list(x.shape)}" for x in side] for side in (got, want))
     if got_types != want_types:
-        raise WrongAnswerError(f"outputs are {got_types}, but ONNX Runtime's are {want_types}")
+        raise WrongAnswerError(f"outputs are {got_types}, but should be {want_types}")
     return float(np.max(list(map(distance, got, want, strict=True))))
 
 

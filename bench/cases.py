@@ -3,7 +3,7 @@
 import operator
 import os
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from functools import partial
@@ -11,7 +11,7 @@ from pathlib import Path
 
 from . import tensors
 from .models import language, seq2seq, speech, speed, tabular, unseen, vision
-from .models.recipe import Model, Rule
+from .models.recipe import Rule
 from .process import isolated
 
 SPEED = {name: model for model in speed.MODELS for name in model.cases}
@@ -38,7 +38,7 @@ def measures_overhead(name: str) -> bool:
     return any(fnmatchcase(name, pattern) for pattern in ("mlp", "silero-vad", "*-1", "*-zipmap-*"))
 
 
-def choose(patterns: list[str], group: dict[str, Model] | None) -> list[str]:
+def choose(patterns: list[str], group: Collection[str] | None) -> list[str]:
     """Raises LookupError for a pattern that matches nothing."""
     if not patterns:
         return list(group or SPEED)
@@ -50,9 +50,12 @@ def choose(patterns: list[str], group: dict[str, Model] | None) -> list[str]:
     return list(dict.fromkeys(chosen))
 
 
+def folder(name: str) -> Path:
+    return Path(os.environ.get("EYRIE_CASES") or Path.home() / ".cache" / "eyrie-cases").absolute() / name
+
+
 def locate(name: str) -> Case:
-    folder = Path(os.environ.get("EYRIE_CASES") or Path.home() / ".cache" / "eyrie-cases").absolute() / name
-    return Case(name, folder / "model.onnx", folder / "inputs.npz", MODELS[name].rule)
+    return Case(name, folder(name) / "model.onnx", folder(name) / "inputs.npz", MODELS[name].rule)
 
 
 def fetch_all(names: list[str]) -> list[Case]:
@@ -70,12 +73,11 @@ def fetch_here(names: list[str]) -> None:
 def fetch(name: str, run: Callable[[Callable[[], None]], None] = isolated) -> Case:
     case = locate(name)
     if not case.inputs.exists():  # which is written last
-        folder = case.model.parent
-        print(f"making {folder}", file=sys.stderr)
-        folder.mkdir(parents=True, exist_ok=True)
+        print(f"making {folder(name)}", file=sys.stderr)
+        folder(name).mkdir(parents=True, exist_ok=True)
         case.model.unlink(missing_ok=True)
         if (first := next(iter(MODELS[name].cases))) != name:
-            case.model.symlink_to(os.path.relpath(fetch(first).model, folder))
+            case.model.symlink_to(os.path.relpath(fetch(first).model, folder(name)))
         run(partial(write, case))
     return case
 

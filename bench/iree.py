@@ -1,4 +1,4 @@
-"""IREE, compiled for this processor and for the case's exact shapes."""
+"""IREE, compiled for this processor and from ONNX for the case's exact shapes."""
 
 import hashlib
 from dataclasses import dataclass, replace
@@ -72,12 +72,16 @@ class Iree:
         """Importing counts as compiling, since Eyrie's time also starts from ONNX. A kept module has no time."""
         if (module := self.module(case)).exists():
             return None
-        fixed, mlir, draft = self.folder / "fixed.onnx", self.folder / "fixed.mlir", module.with_suffix(".partial")
+        mlir, seconds = self.import_onnx(case) if case.model.suffix == ".onnx" else (case.model, 0.0)
+        draft = module.with_suffix(".partial")
+        compiled = command("iree-compile", mlir, *self.flags, "-o", draft)
+        return Build(seconds + compiled.seconds, draft.replace(module).stat().st_size)
+
+    def import_onnx(self, case: Case) -> tuple[Path, float]:
+        fixed, mlir = self.folder / "fixed.onnx", self.folder / "fixed.mlir"
         opset = isolated(partial(fix_shapes, case, fixed))
         upgrade = [f"--opset-version={OLDEST_OPSET}"] if opset < OLDEST_OPSET else []
-        imported = command("iree-import-onnx", fixed, *upgrade, "-o", mlir)
-        compiled = command("iree-compile", mlir, *self.flags, "-o", draft)
-        return Build(imported.seconds + compiled.seconds, draft.replace(module).stat().st_size)
+        return mlir, command("iree-import-onnx", fixed, *upgrade, "-o", mlir).seconds
 
     def measure(self, case: Case, threads: int, seconds: float) -> tuple[Sample, list[tensors.Array]]:
         peer = Peer(self.name, "iree.runtime", load_iree)

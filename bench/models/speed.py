@@ -55,13 +55,17 @@ def image(_: Path) -> Tensors:
     return {"image": noise(1, 3, 224, 224)}
 
 
-def trained_classifier(name: str, path: Path) -> None:
+def trained_network(name: str) -> Module:
     import timm
 
-    export_fixed(path, timm.create_model(name, pretrained=True), image(path))
+    return timm.create_model(name, pretrained=True)
 
 
-def untrained_classifier(name: str, path: Path) -> None:
+def trained_classifier(name: str, path: Path) -> None:
+    export_fixed(path, trained_network(name), image(path))
+
+
+def untrained_network(name: str) -> Module:
     """Random weights would let activations die away, so the batch norms are fitted to one batch."""
     import timm
     import torch
@@ -71,7 +75,11 @@ def untrained_classifier(name: str, path: Path) -> None:
     for norm in (layer for layer in model.modules() if isinstance(layer, torch.nn.BatchNorm2d)):
         norm.weight.uniform_(0.3, 1.0)
     torch.optim.swa_utils.update_bn([torch.from_numpy(noise(8, 3, 224, 224))], model)
-    export_fixed(path, model, image(path))
+    return model
+
+
+def untrained_classifier(name: str, path: Path) -> None:
+    export_fixed(path, untrained_network(name), image(path))
 
 
 def int8_classifier(write_f32: Callable[[Path], None], path: Path) -> None:
