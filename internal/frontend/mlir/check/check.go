@@ -30,16 +30,16 @@ var Dialect = lower.Dialect{Ops: map[string]lower.Rule{
 	"check.expect_almost_eq":       ofPair(almostEqual(1e-4)),
 	"check.expect_almost_eq_const": ofConstant(almostEqual(1e-4)),
 	"check.expect_close":           ofPair(closeWithin(1)),
-	"stablehlo.custom_call":        {Form: customCallForm, Operands: lower.Variadic, Lower: customCall},
+	"stablehlo.custom_call":        {Form: customCallForm, Operands: lower.Variadic, Lower: customCall, Compounds: lower.AsTheyAre},
 
-	"util.unfoldable_constant":     lower.Op(hiddenConstantForm, 0, hiddenConstant),
-	"flow.tensor.dynamic_constant": lower.Op(hiddenConstantForm, 0, hiddenConstant),
-	"util.optimization_barrier":    {Form: syntax.Format("attrs operands attrs : types"), Operands: lower.Variadic, Lower: barrier},
-	"flow.tensor.tie_shape":        lower.Op(tieShapeForm, lower.Variadic, func(s *lower.Site) *graph.Value { return s.Args()[0] }),
+	"util.unfoldable_constant":     lower.Rule{Form: hiddenConstantForm, Lower: hiddenConstant}.Whole(),
+	"flow.tensor.dynamic_constant": lower.Rule{Form: hiddenConstantForm, Lower: hiddenConstant}.Whole(),
+	"util.optimization_barrier":    lower.Rule{Form: syntax.Format("attrs operands attrs : types"), Operands: lower.Variadic, Lower: barrier}.Whole(),
+	"flow.tensor.tie_shape":        lower.Op(tieShapeForm, lower.Variadic, func(s *lower.Site) *graph.Value { return s.Args()[0] }).Moving(),
 }}
 
 // A comparison calls the import that compares two values.
-type comparison func(s *lower.Site, got, want *graph.Value)
+type comparison func(s *lower.Site, got, want lower.Value)
 
 var customChecks = map[syntax.Attr]comparison{
 	"check.expect_eq":        equal,
@@ -56,15 +56,15 @@ func truth(name string) lower.Rule {
 }
 
 func ofPair(compare comparison) lower.Rule {
-	return lower.Rule{Form: pairForm, Operands: 2, Lower: func(s *lower.Site) []lower.Value {
-		compare(s, s.Arg(0), s.Arg(1))
+	return lower.Rule{Form: pairForm, Compounds: lower.AsTheyAre, Operands: 2, Lower: func(s *lower.Site) []lower.Value {
+		compare(s, s.Operands[0], s.Operands[1])
 		return nil
 	}}
 }
 
 func ofConstant(compare comparison) lower.Rule {
-	return lower.Rule{Form: constantForm, Operands: 1, Lower: func(s *lower.Site) []lower.Value {
-		compare(s, s.Arg(0), constant(s))
+	return lower.Rule{Form: constantForm, Compounds: lower.AsTheyAre, Operands: 1, Lower: func(s *lower.Site) []lower.Value {
+		compare(s, s.Operands[0], constant(s))
 		return nil
 	}}
 }
@@ -78,32 +78,32 @@ func customCall(s *lower.Site) []lower.Value {
 	if len(s.Operands) != 2 {
 		s.Failf("%s takes 2 operands, not %d", target, len(s.Operands))
 	}
-	if compare(s, s.Arg(0), s.Arg(1)); target == "check.eq" {
+	if compare(s, s.Operands[0], s.Operands[1]); target == "check.eq" {
 		return []lower.Value{s.Integer(tensor.Bool, 1)} // or the test has ended
 	}
 	return nil
 }
 
 // equal compares bytes for IREE, and for StableHLO values, so that -0 equals 0.
-func equal(s *lower.Site, got, want *graph.Value) {
+func equal(s *lower.Site, got, want lower.Value) {
 	if s.Has(inParentheses) {
-		s.Call(ExpectEq, nil, got, want)
+		view(asStored).expect(s, ExpectEq, got, want)
 		return
 	}
 	almostEqual(0)(s, got, want)
 }
 
 func almostEqual(atol float64) comparison {
-	return func(s *lower.Site, got, want *graph.Value) {
+	return func(s *lower.Site, got, want lower.Value) {
 		abs := bound(s, "atol", bound(s, "tolerance", s.Scalar(tensor.F64, atol)))
-		s.Call(ExpectAlmostEq, nil, got, want, abs, bound(s, "rtol", s.Scalar(tensor.F64, 0)))
+		view(asNumbers).expect(s, ExpectAlmostEq, got, want, abs, bound(s, "rtol", s.Scalar(tensor.F64, 0)))
 	}
 }
 
 func closeWithin(ulps int64) comparison {
-	return func(s *lower.Site, got, want *graph.Value) {
+	return func(s *lower.Site, got, want lower.Value) {
 		least := bound(s, "min_ulp_difference", s.Integer(tensor.U64, 0))
-		s.Call(ExpectClose, nil, got, want, least, bound(s, "max_ulp_difference", s.Integer(tensor.U64, ulps)))
+		view(asSteps).expect(s, ExpectClose, got, want, least, bound(s, "max_ulp_difference", s.Integer(tensor.U64, ulps)))
 	}
 }
 
@@ -120,11 +120,11 @@ func bound(s *lower.Site, name string, byDefault *graph.Value) *graph.Value {
 	return s.Constant(scalar)
 }
 
-func constant(s *lower.Site) *graph.Value {
+func constant(s *lower.Site) lower.Value {
 	value := s.Op.Attrs["value"]
 	t := syntax.TypeOf(value)
 	if t == nil {
 		s.Failf("%s needs a value with a type", s.Op.Name)
 	}
-	return s.Literal(value, t)
+	return s.LiteralValue(value, t)
 }

@@ -98,6 +98,9 @@ func (s *Site) lower() []Value {
 	if rule.Operands != Variadic && len(s.Op.Operands) != rule.Operands {
 		s.Failf("%s takes %d operands, not %d", s.Op.Name, rule.Operands, len(s.Op.Operands))
 	}
+	if s.importer.budget -= weight(s.Op); s.importer.budget < 0 {
+		s.Failf("nested loops would add more than the limit of %d ops and values", maxGrowth)
+	}
 	s.resolve()
 	results := s.apply(rule)
 	if len(s.Op.Results) == 0 {

@@ -86,3 +86,19 @@ func (s *Site) quantize(x *graph.Value, q *syntax.Quantization) *graph.Value {
 	}
 	return s.Clamp(codes, float64(q.Min), float64(q.Max))
 }
+
+// ToBits returns the bits of a part of a value of type t, as an unsigned integer.
+func (s *Site) ToBits(part *graph.Value, t *syntax.Type) *graph.Value {
+	if part.DType == tensor.Bool {
+		return s.Convert(part, tensor.U8)
+	}
+	return s.Wrap(s.Bitcast(part, IntegerType(part.DType.Bits(), false)), t.Bits())
+}
+
+// FromBits undoes [Site.ToBits]. It ignores the bits that t does not have.
+func (s *Site) FromBits(bits *graph.Value, t *syntax.Type) *graph.Value {
+	if t.Held() == tensor.Bool {
+		return s.Convert(s.Wrap(bits, 1), tensor.Bool)
+	}
+	return s.Wrap(s.Bitcast(s.Convert(bits, IntegerType(t.Held().Bits(), false)), t.Held()), t.Bits())
+}

@@ -1,48 +1,30 @@
 package lower
 
 import (
-	"fmt"
-	"strings"
-
-	"github.com/eyrie-ml/eyrie/internal/dim"
 	"github.com/eyrie-ml/eyrie/internal/frontend/mlir/syntax"
-	"github.com/eyrie-ml/eyrie/internal/graph"
 )
 
 // Limits on inlining.
 const (
 	maxCallDepth = 200
 	maxGrowth    = 1 << 21 // ops, operands and results, beyond those in the file
+	maxRebuilds  = 2       // of all that, since a loop's condition and body may be lowered more than once
 )
 
 // Call inlines the function that the op's callee names, and returns its results.
-// A function without a body is an import.
-func Call(s *Site) []Value {
-	fn := s.Symbol("callee", Function)
+func Call(s *Site) []Value { return s.CallFunction(s.Symbol("callee", Function)) }
+
+// CallFunction applies a function to the op's operands. One without a body is an import.
+func (s *Site) CallFunction(fn *syntax.Op) []Value {
 	if body(fn) == nil {
 		signature := attr[*syntax.Type](fn, "function_type")
-		args := s.tensors(s.Conform("argument", s.Operands, signature.Inputs))
-		return Values(s.CallImport(strings.Clone(attr[string](fn, "sym_name")), signature.Results, args...))
+		return s.CallImport(attr[string](fn, "sym_name"), signature.Results, s.Conform("argument", s.Operands, signature.Inputs)...)
 	}
+	if s.importer.depth++; s.importer.depth > maxCallDepth {
+		s.Failf("calls are nested deeper than the limit of %d", maxCallDepth)
+	}
+	defer func() { s.importer.depth-- }()
 	return s.inline(fn)
-}
-
-// CallImport calls a function from outside the module. Each dynamic size of its results is a new one.
-func (s *Site) CallImport(name string, results []*syntax.Type, args ...*graph.Value) []*graph.Value {
-	types := make([]graph.Type, len(results))
-	for i, t := range results {
-		if t.Unranked {
-			s.Unsupportedf("result %d of the import %.60q has no rank", i, name)
-		}
-		types[i] = graph.Type{DType: t.DType(), Shape: dim.Fixed(t.Shape...)}
-		for axis, size := range t.Shape {
-			if size == syntax.Dynamic { // No input's name holds a #.
-				types[i].Shape[axis] = dim.Symbol(fmt.Sprintf("result#%d", s.importer.resultSizes))
-				s.importer.resultSizes++
-			}
-		}
-	}
-	return s.Call(name, types, args...)
 }
 
 // inline applies a function to the site's operands.
@@ -71,6 +53,7 @@ func (m *importer) checkInlining(top *syntax.Op) {
 	for op := range top.Walk() {
 		in.limit += weight(op)
 	}
+	m.budget = maxRebuilds * in.limit
 	for _, fn := range m.entries {
 		total = in.add(fn, total, in.measure(fn, 0).size)
 	}
@@ -88,6 +71,9 @@ func (in *inlining) measure(fn *syntax.Op, callers int) (e extent) {
 	for op := range fn.Walk() {
 		e.size = in.add(op, e.size, weight(op))
 		name, isCall := op.Attrs["callee"].(syntax.Symbol)
+		if !isCall {
+			name, isCall = op.Attrs["decomposition"].(syntax.Symbol)
+		}
 		callee := in.symbols[name]
 		if !isCall || callee == nil {
 			continue

@@ -7,7 +7,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/eyrie-ml/eyrie/internal/dim"
 	"github.com/eyrie-ml/eyrie/internal/frontend"
 	"github.com/eyrie-ml/eyrie/internal/frontend/mlir/syntax"
 	"github.com/eyrie-ml/eyrie/internal/graph"
@@ -23,6 +22,8 @@ type importer struct {
 	entries     []*syntax.Op
 	variables   map[*syntax.Op]*graph.Global
 	filledBytes int64
+	budget      int // how many more ops and values may be lowered
+	depth       int // of calls
 	resultSizes int // how many named sizes calls have defined
 	unsupported frontend.UnsupportedError
 	reported    map[*syntax.Op]bool
@@ -147,23 +148,12 @@ func signature(fn *syntax.Op, name string) frontend.Signature {
 	}
 	s := frontend.Signature{Name: strings.Clone(name)}
 	for _, param := range body(fn).Params {
-		s.Inputs = append(s.Inputs, port(strings.Clone(param.Name), param.Type))
+		s.Inputs = append(s.Inputs, ports(strings.Clone(param.Name), param.Type)...)
 	}
 	for i, t := range attr[*syntax.Type](fn, "function_type").Results {
-		s.Outputs = append(s.Outputs, port(fmt.Sprintf("output%d", i), t))
+		s.Outputs = append(s.Outputs, ports(fmt.Sprintf("output%d", i), t)...)
 	}
 	return s
-}
-
-// port gives each dynamic size a name of its own.
-func port(name string, t *syntax.Type) frontend.Port {
-	p := frontend.Port{Name: name, DType: t.DType(), Shape: dim.Fixed(t.Shape...), Unranked: t.Unranked}
-	for axis, size := range t.Shape {
-		if size == syntax.Dynamic {
-			p.Shape[axis] = dim.Symbol(fmt.Sprintf("%s_dim%d", name, axis))
-		}
-	}
-	return p
 }
 
 func (m *importer) defineEntries(top *syntax.Op, opt frontend.Options) {
@@ -193,17 +183,26 @@ func (m *importer) defineEntry(fn *syntax.Op, signature frontend.Signature) *gra
 			s.Unsupportedf("%.60q is not a tensor", p.Name)
 		}
 	}
+	var params []*graph.Value
 	for _, input := range signature.Inputs {
 		if input.Unranked {
 			s.Unsupportedf("input %.60q has no rank, so its shape must be given", input.Name)
 		}
-		f.Inputs, s.Operands = append(f.Inputs, input.Name), append(s.Operands, s.Param(input.Type))
+		f.Inputs, params = append(f.Inputs, input.Name), append(params, s.Param(input.Type))
 	}
+	s.Operands = s.fromHost(paramTypes(body(fn)), params)
 	for _, output := range signature.Outputs {
 		f.Outputs = append(f.Outputs, output.Name)
 	}
-	f.Block = s.Finish(s.tensors(s.inline(fn))...)
+	f.Block = s.Finish(s.toHost(s.inline(fn))...)
 	return f
+}
+
+func paramTypes(block *syntax.Block) (types []*syntax.Type) {
+	for _, param := range block.Params {
+		types = append(types, param.Type)
+	}
+	return types
 }
 
 // attempt reports whether lower succeeds. Once something is unsupported it

@@ -1,6 +1,7 @@
 package lower
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/eyrie-ml/eyrie/internal/frontend/mlir/syntax"
@@ -74,13 +75,20 @@ var isAssociative = map[string]bool{
 // Branch is [graph.Builder.If] for any values. Both ways must give the op's results.
 func (s *Site) Branch(cond *graph.Value, then, otherwise func() []Value) []Value {
 	var like []Value
+	var fault error
 	flat := func(way func() []Value) func() []*graph.Value {
 		return func() []*graph.Value {
-			like = s.Conform("result", way(), s.Op.ResultTypes)
+			if err := graph.Catch(func() { like = s.Conform("result", way(), s.Op.ResultTypes) }); err != nil {
+				fault = cmp.Or(fault, err)
+				panic(err)
+			}
 			return s.Flatten(like)
 		}
 	}
 	parts := s.If(cond, flat(then), flat(otherwise))
+	if _, onSizes := cond.Ints(); fault != nil && !onSizes { // only a test of sizes excuses a branch that cannot be built
+		panic(fault)
+	}
 	return Rebuild(like, parts)
 }
 

@@ -41,14 +41,6 @@ func sign(s *lower.Site, x *graph.Value) *graph.Value { return s.Sign(x) }
 
 func convert(s *lower.Site, x *graph.Value) *graph.Value { return s.Convert(x, s.Result().DType()) }
 
-func bitcast(s *lower.Site, x *graph.Value) *graph.Value {
-	to := s.Result().DType()
-	if to.Bits() != x.DType.Bits() || (to == tensor.Bool) != (x.DType == tensor.Bool) {
-		s.Unsupportedf("between types of different widths")
-	}
-	return s.Bitcast(x, to)
-}
-
 func clamp(s *lower.Site) *graph.Value {
 	x := s.Arg(1)
 	args := s.SameShape(x, s.Spread(s.Arg(0), x), s.Spread(s.Arg(2), x))

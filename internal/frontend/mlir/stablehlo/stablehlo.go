@@ -51,7 +51,6 @@ var Dialect = lower.Dialect{Aliases: map[string]string{"mhlo": "stablehlo"}, Ops
 	"stablehlo.count_leading_zeros":   unary(lower.LeadingZeros),
 	"stablehlo.sign":                  unary(sign),
 	"stablehlo.convert":               unary(convert),
-	"stablehlo.bitcast_convert":       unary(bitcast),
 
 	"stablehlo.compare": lower.Binary(compare).Rule(syntax.Format("$comparison_direction , operands (? , $compare_type ?) attrs : types")),
 	"stablehlo.select":  lower.Op(plain, 3, lower.Select).Moving(),
