@@ -10,10 +10,10 @@
 //	eyrie inspect FILE            show its signatures, operators and sizes
 //	eyrie devices                 list the devices on this machine
 //
-// "eyrie help COMMAND" lists the flags. The exit status is 0 for success, 1 for
-// a bad model or input or a failed check, and 2 for bad usage.
+// "eyrie help COMMAND" lists the flags, and IREE's spellings of them work too. The exit
+// status is 0 for success, 1 for a bad model or input or a failed check, and 2 for bad usage.
 //
-// Imports: compiler, eyrie, hal, internal/atomicfile, internal/bench, internal/check, internal/crosscheck,
+// Imports: compiler, eyrie, hal, internal/atomicfile, internal/bench, internal/check, internal/cpu, internal/crosscheck,
 // internal/formats, internal/frontend, internal/graph, internal/module, internal/optimize, internal/pipeline,
 // internal/reference, internal/result, internal/sanitize, internal/suite, internal/testgen, internal/values,
 // internal/vm, tensor.

@@ -30,6 +30,10 @@ func main() {
 
 // execute runs one command line, and returns the exit status with its cause.
 func execute(ctx context.Context, args []string) (int, error) {
+	args, err := translateIREEFlags(args)
+	if err != nil {
+		return exitUsage, err
+	}
 	root := rootCommand()
 	root.SetArgs(spellOutCTestFlags(args))
 	cmd, err := root.ExecuteContextC(ctx)
