@@ -21,6 +21,7 @@ type Format struct {
 
 var formats = []Format{
 	{"mlir", mlir.Recognise, mlir.Import, mlir.Tests},
+	{"mlirbc", mlir.RecogniseBytecode, mlir.ImportBytecode, nil},
 	{"onnx", onnx.Recognise, onnx.Import, nil},
 }
 

@@ -38,6 +38,11 @@ func (d Dialect) Import(data []byte, opt frontend.Options) (*graph.Module, front
 	return d.importModule(top, opt, false)
 }
 
+// ImportOps is Import for a module that has been read already.
+func (d Dialect) ImportOps(top *syntax.Op, opt frontend.Options) (*graph.Module, frontend.Summary, error) {
+	return d.importModule(top, opt, false)
+}
+
 // parse gives each op the name under which it has its rule.
 func (d Dialect) parse(c syntax.Case) (*syntax.Op, error) {
 	top, err := c.Parse(d)

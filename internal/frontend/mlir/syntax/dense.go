@@ -16,6 +16,7 @@ type Dense struct {
 
 	body       span
 	isResource bool
+	raw        *[]byte // in place of the body, in a binary file
 	parts      []*tensor.Tensor
 }
 
@@ -73,6 +74,8 @@ func (d *Dense) decode(p *Parser) (parts []*tensor.Tensor) {
 	size, err := tensor.ByteSize(t.Held(), t.Shape...)
 	p.check(err)
 	switch count := size / t.Held().Size(); {
+	case d.raw != nil:
+		parts = p.denseOf(t, *d.raw)
 	case d.isResource:
 		parts = p.denseOf(t, p.resource())
 	case p.At(`"`):

@@ -43,7 +43,9 @@ type Parser struct {
 
 // Loc returns the location of the next token.
 func (p *Parser) Loc() graph.Loc {
-	p.skipSpace()
+	if p.skipSpace(); p.lineStarts == nil { // a binary file
+		return graph.Loc{File: p.path}
+	}
 	line, _ := slices.BinarySearch(p.lineStarts, p.pos+1)
 	return graph.Loc{File: p.path, Line: p.linesBefore + line, Col: p.pos - p.lineStarts[line-1] + 1}
 }

@@ -1,0 +1,33 @@
+// One of each way in which VHLO stores something. generate.py makes the artifacts of this.
+module @program {
+  func.func @main(%x: tensor<2x3xf32>, %n: tensor<i32>) -> (tensor<2xf32>, tensor<2x2xf32>, tensor<3xi1>, tensor<10xi1>) {
+    %low = stablehlo.constant dense<0xFF800000> : tensor<f32>
+    %few = stablehlo.constant dense<true> : tensor<3xi1>
+    %many = stablehlo.constant dense<[true, false, false, true, true, false, false, false, false, true]> : tensor<10xi1>
+    %largest = stablehlo.reduce(%x init: %low) applies stablehlo.maximum across dimensions = [1] : (tensor<2x3xf32>, tensor<f32>) -> tensor<2xf32>
+    %gram = stablehlo.dot_general %x, %x, contracting_dims = [1] x [1], precision = [HIGH, HIGHEST] : (tensor<2x3xf32>, tensor<2x3xf32>) -> tensor<2x2xf32>
+    %part = stablehlo.slice %x [0:2, 0:3:2] : (tensor<2x3xf32>) -> tensor<2x2xf32>
+    %sum = stablehlo.add %part, %gram : tensor<2x2xf32>
+    %twice = call @twice(%sum) : (tensor<2x2xf32>) -> tensor<2x2xf32>
+    return %largest, %twice, %few, %many : tensor<2xf32>, tensor<2x2xf32>, tensor<3xi1>, tensor<10xi1>
+  }
+  func.func private @twice(%x: tensor<2x2xf32>) -> tensor<2x2xf32> {
+    %two = stablehlo.constant dense<2.0> : tensor<2x2xf32>
+    %y = stablehlo.multiply %x, %two : tensor<2x2xf32>
+    return %y : tensor<2x2xf32>
+  }
+  func.func private @outer_values(%x: tensor<?xf32>, %limit: tensor<i32>) -> tensor<?xf32> {
+    %zero = stablehlo.constant dense<0> : tensor<i32>
+    %last:2 = "stablehlo.while"(%zero, %x) ({
+    ^bb0(%i: tensor<i32>, %y: tensor<?xf32>):
+      %more = stablehlo.compare LT, %i, %limit, SIGNED : (tensor<i32>, tensor<i32>) -> tensor<i1>
+      stablehlo.return %more : tensor<i1>
+    }, {
+    ^bb0(%i: tensor<i32>, %y: tensor<?xf32>):
+      %next = stablehlo.subtract %i, %limit : tensor<i32>
+      %z = stablehlo.tanh %y : tensor<?xf32>
+      stablehlo.return %next, %z : tensor<i32>, tensor<?xf32>
+    }) : (tensor<i32>, tensor<?xf32>) -> (tensor<i32>, tensor<?xf32>)
+    return %last#1 : tensor<?xf32>
+  }
+}
