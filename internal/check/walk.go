@@ -93,7 +93,7 @@ func (w *walker) visitEntry(path string, entry fs.DirEntry) bool {
 		return w.visit(path)
 	case info.IsDir():
 		w.pending = append(w.pending, path)
-	case entry.Name() == onnxModel, slices.Contains([]string{".mlir", ".eyrie"}, strings.ToLower(filepath.Ext(path))):
+	case entry.Name() == onnxModel, slices.Contains([]string{".mlir", ".mlirbc", ".eyrie"}, strings.ToLower(filepath.Ext(path))):
 		return w.yield(path, nil)
 	}
 	return true

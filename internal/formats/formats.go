@@ -21,7 +21,7 @@ type Format struct {
 
 var formats = []Format{
 	{"mlir", mlir.Recognise, mlir.Import, mlir.Tests},
-	{"mlirbc", mlir.RecogniseBytecode, mlir.ImportBytecode, nil},
+	{"mlirbc", mlir.RecogniseBytecode, mlir.ImportBytecode, mlir.BytecodeTests},
 	{"onnx", onnx.Recognise, onnx.Import, nil},
 }
 

@@ -1,4 +1,4 @@
-// Package mlir imports MLIR text. Package syntax parses it, package lower walks
+// Package mlir imports MLIR. Package syntax parses text and package vhlo bytecode, package lower walks
 // the result, and each dialect's package is a table with a row for each op.
 //
 // Imports: internal/frontend, internal/frontend/mlir/arith,

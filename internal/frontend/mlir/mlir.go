@@ -10,7 +10,6 @@ import (
 	"github.com/eyrie-ml/eyrie/internal/frontend/mlir/lower"
 	"github.com/eyrie-ml/eyrie/internal/frontend/mlir/stablehlo"
 	"github.com/eyrie-ml/eyrie/internal/frontend/mlir/util"
-	"github.com/eyrie-ml/eyrie/internal/frontend/mlir/vhlo"
 	"github.com/eyrie-ml/eyrie/internal/graph"
 )
 
@@ -22,15 +21,6 @@ func Import(data []byte, opt frontend.Options) (*graph.Module, frontend.Summary,
 	return dialects.Import(data, opt)
 }
 
-// ImportBytecode is Import for a StableHLO portable artifact, or a file of jax.export.
-func ImportBytecode(data []byte, opt frontend.Options) (*graph.Module, frontend.Summary, error) {
-	top, err := vhlo.Parse(opt.Path, data)
-	if err != nil {
-		return nil, frontend.Summary{}, err
-	}
-	return dialects.ImportOps(top, opt)
-}
-
 // Tests finds the tests of a self-checking program, in each of the cases that "// -----" lines separate.
 func Tests(path string, data []byte) []frontend.Test { return dialects.Tests(path, data) }
 
@@ -40,6 +30,3 @@ var opening = regexp.MustCompile(`^\x{FEFF}?(\s|//[^\n]*\n)*` +
 
 // Recognise reports whether data starts as MLIR text does.
 func Recognise(data []byte) bool { return opening.Match(data) }
-
-// RecogniseBytecode reports whether data is for ImportBytecode.
-func RecogniseBytecode(data []byte) bool { return vhlo.Recognise(data) }

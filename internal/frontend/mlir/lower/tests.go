@@ -39,7 +39,7 @@ func (d Dialect) Tests(path string, data []byte) []frontend.Test {
 		whole := frontend.Test{Name: fmt.Sprintf("line %d", c.LinesBefore+1)}
 		top, err := d.parse(c)
 		if err != nil {
-			tests, anyChecks = append(tests, failing(whole.Name, err)), true
+			tests, anyChecks = append(tests, Failing(whole.Name, err)), true
 			continue
 		}
 		found, checks := d.outline(top).tests()
@@ -64,7 +64,16 @@ func (d Dialect) Tests(path string, data []byte) []frontend.Test {
 	return tests
 }
 
-func failing(name string, err error) frontend.Test {
+// TestsIn is Tests for a module that has been read already.
+func (d Dialect) TestsIn(top *syntax.Op) []frontend.Test {
+	if tests, anyChecks := d.outline(top).tests(); anyChecks {
+		return tests
+	}
+	return nil
+}
+
+// Failing returns a test whose import gives an error.
+func Failing(name string, err error) frontend.Test {
 	return frontend.Test{Name: name, Import: func(frontend.Options) (*graph.Module, frontend.Summary, error) { return nil, frontend.Summary{}, err }}
 }
 
@@ -163,7 +172,7 @@ func (o *outline) tests() (tests []frontend.Test, anyChecks bool) {
 				return o.importModule(o.only(i), opt, true)
 			}})
 		case o.Ops[op.Name].Role == Function && body(op) != nil && o.checks[i] && !o.used[i]:
-			tests, anyChecks = append(tests, failing(name, &graph.Error{Loc: op.Loc, Err: errUncalled})), true
+			tests, anyChecks = append(tests, Failing(name, &graph.Error{Loc: op.Loc, Err: errUncalled})), true
 		}
 	}
 	return tests, anyChecks

@@ -16,18 +16,16 @@ module @program {
     %y = stablehlo.multiply %x, %two : tensor<2x2xf32>
     return %y : tensor<2x2xf32>
   }
-  func.func private @outer_values(%x: tensor<?xf32>, %limit: tensor<i32>) -> tensor<?xf32> {
-    %zero = stablehlo.constant dense<0> : tensor<i32>
-    %last:2 = "stablehlo.while"(%zero, %x) ({
-    ^bb0(%i: tensor<i32>, %y: tensor<?xf32>):
-      %more = stablehlo.compare LT, %i, %limit, SIGNED : (tensor<i32>, tensor<i32>) -> tensor<i1>
-      stablehlo.return %more : tensor<i1>
-    }, {
-    ^bb0(%i: tensor<i32>, %y: tensor<?xf32>):
-      %next = stablehlo.subtract %i, %limit : tensor<i32>
-      %z = stablehlo.tanh %y : tensor<?xf32>
-      stablehlo.return %next, %z : tensor<i32>, tensor<?xf32>
-    }) : (tensor<i32>, tensor<?xf32>) -> (tensor<i32>, tensor<?xf32>)
-    return %last#1 : tensor<?xf32>
+  func.func private @outer_value(%x: tensor<?xf32>, %keys: tensor<?xi32>, %zero: tensor<f32>) -> tensor<i32> {
+    %limit = stablehlo.constant dense<-1> : tensor<i32>
+    %both:2 = "stablehlo.reduce"(%x, %keys, %zero, %limit) ({
+    ^bb0(%a: tensor<f32>, %i: tensor<i32>, %b: tensor<f32>, %j: tensor<i32>):
+      %less = stablehlo.compare LT, %i, %limit, SIGNED : (tensor<i32>, tensor<i32>) -> tensor<i1>
+      %k = stablehlo.select %less, %i, %j : tensor<i1>, tensor<i32>
+      %c = stablehlo.tanh %b : tensor<f32>
+      stablehlo.return %c, %k : tensor<f32>, tensor<i32>
+    }) {dimensions = array<i64: 0>} : (tensor<?xf32>, tensor<?xi32>, tensor<f32>, tensor<i32>) -> (tensor<f32>, tensor<i32>)
+    %sum = stablehlo.add %both#1, %limit : tensor<i32>
+    return %sum : tensor<i32>
   }
 }
