@@ -73,3 +73,13 @@ func (b Builder) StandardizeGroups(x *graph.Value, groups int, epsilon float64) 
 	y, _, _ := b.Standardize(x, graph.AxisRange(2, x.Rank()), epsilon)
 	return y
 }
+
+// BatchNormGradient takes the gradient of the result of a batch norm whose statistics are those of x back to its operands.
+func (b Builder) BatchNormGradient(x, scale, mean, variance, gradient *graph.Value, axis int, epsilon float64) (ofX, ofScale, ofBias *graph.Value) {
+	others, factor := graph.OtherAxes(x.Rank(), []int{axis}), b.inverseRoot(variance, epsilon)
+	standard := b.ApplyFrom(graph.OpMul, b.ApplyFrom(graph.OpSub, x, mean, axis), factor, axis)
+	ofScale, ofBias = b.Sum(b.Apply(graph.OpMul, gradient, standard), others), b.Sum(gradient, others)
+	shared := b.ApplyFrom(graph.OpAdd, b.ApplyFrom(graph.OpMul, standard, ofScale, axis), ofBias, axis)
+	centred := b.Apply(graph.OpSub, gradient, b.WithSize(graph.OpDiv, shared, graph.Pick(x.Shape, others).Count()))
+	return b.ApplyFrom(graph.OpMul, centred, b.Apply(graph.OpMul, scale, factor), axis), ofScale, ofBias
+}

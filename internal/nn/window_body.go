@@ -17,6 +17,10 @@ type Margin struct {
 // IsNone reports whether the margin changes nothing.
 func (m Margin) IsNone() bool { return m.Low.Is(0) && m.High.Is(0) && m.Between.Is(0) }
 
+func (m Margin) around(size dim.Expr) dim.Expr {
+	return size.Add(dim.Max(size.Plus(-1), dim.Const(0)).Mul(m.Between)).Add(m.Low).Add(m.High)
+}
+
 // AddMargins pads each axis of x with a scalar.
 func (b Builder) AddMargins(x, fill *graph.Value, margins []Margin) *graph.Value {
 	if len(margins) != x.Rank() || !fill.Equal(graph.Type{DType: x.DType}) {
@@ -42,6 +46,19 @@ type Sweep struct {
 	Stride, Dilation int
 }
 
+// SweptShape returns how many windows there are along each axis. Their strides must be positive.
+func SweptShape(shape dim.Shape, sweeps []Sweep) (counts dim.Shape) {
+	for axis, s := range sweeps {
+		padded, span := s.around(shape[axis]), dim.Max(s.Taps.Plus(-1).Times(int64(s.Dilation)).Plus(1), dim.Const(0))
+		count := dim.Max(dim.Div(padded.Sub(span), dim.Const(s.Stride)).Plus(1), dim.Const(0))
+		if s.Taps.Is(0) {
+			count = count.Mul(dim.Less(dim.Const(0), padded))
+		}
+		counts = append(counts, count)
+	}
+	return counts
+}
+
 // sweeping is the axes that windows slide along, moved behind the others.
 type sweeping struct {
 	order   []int
@@ -54,8 +71,7 @@ func (b Builder) planSweeps(shape dim.Shape, sweeps []Sweep) (s sweeping) {
 	for axis, sweep := range sweeps {
 		w := Window{Taps: sweep.Taps, Stride: sweep.Stride, Dilation: sweep.Dilation, Padding: MaybeNone}
 		if b.checkWindow(w); !w.Taps.Is(1) || w.Stride > 1 || !sweep.IsNone() {
-			gaps := dim.Max(shape[axis].Plus(-1), dim.Const(0)).Mul(sweep.Between)
-			moving, s.placed = append(moving, axis), append(s.placed, w.place(shape[axis].Add(gaps).Add(sweep.Low).Add(sweep.High)))
+			moving, s.placed = append(moving, axis), append(s.placed, w.place(sweep.around(shape[axis])))
 		}
 	}
 	s.order = append(graph.OtherAxes(len(shape), moving), moving...)

@@ -2,10 +2,12 @@ package stablehlo
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/eyrie-ml/eyrie/internal/frontend/mlir/lower"
 	"github.com/eyrie-ml/eyrie/internal/frontend/mlir/syntax"
 	"github.com/eyrie-ml/eyrie/internal/graph"
+	"github.com/eyrie-ml/eyrie/internal/nn"
 	"github.com/eyrie-ml/eyrie/tensor"
 )
 
@@ -32,10 +34,7 @@ func dot(s *lower.Site) *graph.Value {
 
 // dotGeneral ignores the precision, since it always computes at the highest.
 func dotGeneral(s *lower.Site) *graph.Value {
-	if s.Has("algorithm") {
-		s.Unsupportedf("a choice of algorithm")
-	}
-	x, y, numbers := s.Arg(0), s.Arg(1), s.Fields("dot_dimension_numbers")
+	x, y, numbers := forAlgorithm(s, s.Arg(0), "lhs"), forAlgorithm(s, s.Arg(1), "rhs"), s.Fields("dot_dimension_numbers")
 	xBatch, xFree, xInner := dotAxes(numbers, "lhs", x)
 	yBatch, yFree, yInner := dotAxes(numbers, "rhs", y)
 	if len(xBatch) != len(yBatch) || len(xInner) != len(yInner) {
@@ -45,13 +44,30 @@ func dotGeneral(s *lower.Site) *graph.Value {
 	return multiply(s, x, y, len(xBatch), len(xInner))
 }
 
+// forAlgorithm rounds an operand to the 16 bits that an algorithm of one pass asks for, or widens it for sums in f64.
+// Any other algorithm gets the full precision, which it only approaches.
+func forAlgorithm(s *lower.Site, x *graph.Value, side string) *graph.Value {
+	if !s.Has("algorithm") || !x.DType.IsFloat() {
+		return x
+	}
+	algorithm := s.Fields("algorithm")
+	dtype := func(name string) tensor.DType {
+		if t, ok := algorithm.Op.Attrs[name].(*syntax.Type); ok {
+			return t.DType()
+		}
+		return tensor.Invalid
+	}
+	if to := dtype(side + "_precision_type"); (to == tensor.F16 || to == tensor.BF16) && algorithm.Int("num_primitive_operations") == 1 {
+		x = s.Convert(x, to)
+	}
+	if dtype("accumulation_type") == tensor.F64 {
+		return s.Convert(x, tensor.F64)
+	}
+	return x
+}
+
 func dotAxes(numbers *lower.Site, side string, x *graph.Value) (batch, free, inner []int) {
-	if name := side + "_batching_dimensions"; numbers.Has(name) {
-		batch = numbers.Ints(name)
-	}
-	if name := side + "_contracting_dimensions"; numbers.Has(name) {
-		inner = numbers.Ints(name)
-	}
+	batch, inner = axesIn(numbers, side+"_batching_dimensions"), axesIn(numbers, side+"_contracting_dimensions")
 	return batch, graph.OtherAxes(x.Rank(), slices.Concat(batch, inner)), inner
 }
 
@@ -75,4 +91,21 @@ func inSumType(s *lower.Site, x, y *graph.Value, product func(x, y *graph.Value)
 		compute = tensor.I64 // any count of true products but 0 is true
 	}
 	return s.Convert(product(s.Convert(x, compute), s.Convert(y, compute)), result)
+}
+
+// einsum also serves unary_einsum.
+func einsum(s *lower.Site) *graph.Value {
+	config, _ := s.Op.Attrs["einsum_config"].(string)
+	left, right, explicit := strings.Cut(strings.ReplaceAll(config, " ", ""), "->")
+	terms, args := strings.Split(left, ","), s.Args()
+	if !explicit || strings.Contains(config, ".") {
+		s.Unsupportedf("an einsum_config with an ellipsis or without a result")
+	}
+	if len(terms) != len(args) {
+		s.Failf("%.60q does not describe %d operands", config, len(args))
+	}
+	return inSumType(s, args[0], args[len(args)-1], func(x, y *graph.Value) *graph.Value {
+		operands := []nn.Labelled{{Value: x, Labels: []rune(terms[0])}, {Value: y, Labels: []rune(terms[len(terms)-1])}}
+		return s.Einsum(operands[:len(terms)], []rune(right))
+	})
 }

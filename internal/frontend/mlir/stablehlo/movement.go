@@ -1,10 +1,13 @@
 package stablehlo
 
 import (
+	"slices"
+
 	"github.com/eyrie-ml/eyrie/internal/dim"
 	"github.com/eyrie-ml/eyrie/internal/frontend/mlir/lower"
 	"github.com/eyrie-ml/eyrie/internal/frontend/mlir/syntax"
 	"github.com/eyrie-ml/eyrie/internal/graph"
+	"github.com/eyrie-ml/eyrie/internal/nn"
 )
 
 func reshape(s *lower.Site) *graph.Value { return s.Reshape(s.Arg(0), s.FixedResult().Shape) }
@@ -53,4 +56,38 @@ func slice(s *lower.Site) *graph.Value {
 		sizes[axis] = dim.CeilDiv(dim.Const(limit-start), dim.Const(stride))
 	}
 	return s.Slice(x, dim.Fixed(starts...), sizes, strides)
+}
+
+// prependAxes is the deprecated broadcast.
+func prependAxes(s *lower.Site) *graph.Value {
+	return s.BroadcastTo(s.Arg(0), slices.Concat(dim.Fixed(s.Ints("broadcast_sizes")...), s.Arg(0).Shape))
+}
+
+func reverse(s *lower.Site) *graph.Value {
+	x, axes := s.Arg(0), s.Ints("dimensions")
+	if !nn.AreAxes(axes, x.Rank()) {
+		s.Failf("cannot reverse axes %v of %s", axes, x.Type)
+	}
+	for _, axis := range axes {
+		x = s.Reverse(x, axis)
+	}
+	return x
+}
+
+func pad(s *lower.Site) *graph.Value {
+	list := func(name string) []dim.Expr {
+		if sizes := s.Ints(name); len(sizes) != s.Arg(0).Rank() {
+			s.Failf("the attribute %s of %s needs an integer for each axis of %s", name, s.Op.Name, s.Arg(0).Type)
+		}
+		return windowSizes(s, name, s.Arg(0).Rank(), 0)
+	}
+	return padBy(s, list("edge_padding_low"), list("edge_padding_high"), list("interior_padding"))
+}
+
+func padBy(s *lower.Site, low, high, between []dim.Expr) *graph.Value {
+	margins := make([]nn.Margin, len(low))
+	for i := range margins {
+		margins[i] = nn.Margin{Low: low[i], High: high[i], Between: between[i]}
+	}
+	return s.AddMargins(s.Arg(0), s.Arg(1), margins)
 }

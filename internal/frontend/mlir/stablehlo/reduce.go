@@ -6,6 +6,7 @@ import (
 	"github.com/eyrie-ml/eyrie/internal/frontend/mlir/lower"
 	"github.com/eyrie-ml/eyrie/internal/frontend/mlir/syntax"
 	"github.com/eyrie-ml/eyrie/internal/graph"
+	"github.com/eyrie-ml/eyrie/internal/nn"
 )
 
 var acrossForm = syntax.Format("across dimensions = $dimensions attrs : types")
@@ -49,39 +50,58 @@ func applying(combine *syntax.Op, scalar *syntax.Type) *syntax.Block {
 	return &syntax.Block{Params: []syntax.Param{{Name: "x", Type: scalar}, {Name: "y", Type: scalar}}, Ops: []*syntax.Op{combine, end}}
 }
 
-func reduce(s *lower.Site) []lower.Value {
-	args, body, axes := s.Args(), s.Body(), s.Ints("dimensions")
-	count := len(args) / 2
-	if len(args) != 2*count || len(body.Params) != 2*count || len(body.Results) != count {
-		s.Failf("%s needs an initial value, two parameters and a result of its body for each input", s.Op.Name)
+func reduce(s *lower.Site) []*graph.Value {
+	body, axes := s.Body(), s.Ints("dimensions")
+	inputs, inits := reduced(s, body, s.Operands)
+	if !nn.AreAxes(axes, inputs[0].Rank()) {
+		s.Failf("cannot reduce axes %v of %s", axes, inputs[0].Type)
 	}
-	for i, param := range body.Params { // the body may compute in a wider type
-		args[i] = s.Convert(args[i], param.DType)
+	return reduceBy(s, body, inputs, inits, axes)
+}
+
+func reduced(s *lower.Site, body *graph.Block, operands []lower.Value) (inputs, inits []*graph.Value) {
+	if inputs, inits = pairsFor(s, body, operands); inits[0].Rank() > 0 {
+		s.Failf("the initial values of %s must be scalars, not %s", s.Op.Name, inits[0].Type)
 	}
-	inputs, inits := s.SameShape(args[:count]...), args[count:]
-	results := s.Reduce(inputs, inits, axes, body)
-	for i := range results {
-		if op, ok := combiner(body, i); ok {
-			results[i] = reduceFrom(s, op, inputs[i], inits[i], axes)
+	return inputs, inits
+}
+
+func reduceBy(s *lower.Site, body *graph.Block, inputs, inits []*graph.Value, axes []int) []*graph.Value {
+	ops := combiners(s, body)
+	if ops == nil && breaksTiesByIndex(body, inputs) {
+		return s.Reduce(inputs, inits, axes, s.Reordered(body, graph.AxisRange(0, len(body.Params))))
+	}
+	if ops == nil {
+		return s.FoldInOrder(inputs, inits, axes, s.Reordered(body, graph.AxisRange(0, len(body.Params))))
+	}
+	results := make([]*graph.Value, len(ops))
+	for i, op := range ops {
+		results[i] = s.Fold(op, inputs[i], axes)
+		if !isIdentity(s, op, inits[i]) { // exactly once, where a reduction in the graph may apply it any number of times
+			results[i] = s.Apply(op, s.Fill(inits[i], results[i].Shape), results[i])
 		}
 	}
-	return lower.Values(results)
+	return results
 }
 
-// combiner returns the one op that gives result i of a body from its own two parameters, if it has an identity.
-func combiner(body *graph.Block, i int) (graph.Op, bool) {
-	n, params := body.Results[i].Node, []*graph.Value{body.Params[i], body.Params[len(body.Results)+i]}
-	if n == nil || !slices.Contains(n.Args, params[0]) || !slices.Contains(n.Args, params[1]) {
-		return 0, false
+// isIdentity relies on the builder's sharing of equal constants.
+func isIdentity(s *lower.Site, op graph.Op, init *graph.Value) bool { return init == s.Identity(op, init.DType) }
+
+// combiners returns the one op that gives each result of a body from its own two parameters, or nil.
+func combiners(s *lower.Site, body *graph.Block) (ops []graph.Op) {
+	for _, part := range s.Separate(body) {
+		op, ok := part.Combiner()
+		if !ok {
+			return nil
+		}
+		ops = append(ops, op)
 	}
-	return (&graph.Block{Params: params, Nodes: []*graph.Node{n}, Results: n.Results}).Combiner()
+	return ops
 }
 
-// reduceFrom applies init exactly once, where a reduction in the graph may apply it any number of times.
-func reduceFrom(s *lower.Site, op graph.Op, x, init *graph.Value, axes []int) *graph.Value {
-	total := s.ReduceWith(op, x, axes)
-	if init == s.Identity(op, x.DType) { // the builder shares equal constants
-		return total
-	}
-	return s.Apply(op, s.Fill(init, total.Shape), total)
+// breaksTiesByIndex recognises argmax and argmin, whose results do not depend on the order of the elements.
+func breaksTiesByIndex(body *graph.Block, inputs []*graph.Value) bool {
+	return len(inputs) == 2 && inputs[1].Base().From(graph.OpIota) != nil && slices.ContainsFunc(body.Nodes, func(n *graph.Node) bool {
+		return (n.Op == graph.OpLt || n.Op == graph.OpMin) && slices.Contains(n.Args, body.Params[1]) && slices.Contains(n.Args, body.Params[3])
+	})
 }
