@@ -80,14 +80,16 @@ func (b Builder) Separate(body *graph.Block) []*graph.Block {
 	return bodies
 }
 
+// MostUnrolled is how many terms [Builder.FoldInOrder] takes without storing its running totals.
+const MostUnrolled = 16
+
 // FoldInOrder is a reduction that keeps the row-major order of the elements, so its body need not be commutative.
 // The initial scalars come first, and should be the body's identity.
 func (b Builder) FoldInOrder(inputs, initial []*graph.Value, axes []int, body *graph.Block) []*graph.Value {
-	const mostUnrolled = 16
 	shape, axes := inputs[0].Shape, slices.Sorted(slices.Values(axes))
 	others, folded := graph.OtherAxes(len(shape), axes), graph.Pick(shape, axes)
 	kept, length := graph.Pick(shape, others), folded.Count()
-	if count, fixed := length.Const(); fixed && count <= mostUnrolled {
+	if count, fixed := length.Const(); fixed && count <= MostUnrolled {
 		totals := each(initial, func(v *graph.Value) *graph.Value { return b.Fill(v, kept) })
 		for i := range count {
 			index := folded.Unflatten(dim.Const(i))

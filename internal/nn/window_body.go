@@ -87,9 +87,6 @@ func (s sweeping) tapAxes() []int { return everyOther(s.still()+1, len(s.placed)
 
 // PoolAxes reduces each window by add, mul, min, max, and, or or xor. There is a sweep for each axis.
 func (b Builder) PoolAxes(op graph.Op, x *graph.Value, sweeps []Sweep) *graph.Value {
-	if axis, reverse, ok := RunningAxis(x.Shape, sweeps); ok {
-		return b.Accumulate(op, x, axis, Running{Reverse: reverse})
-	}
 	s := b.planSweeps(x.Shape, sweeps)
 	padded := b.AddMargins(b.Transpose(x, s.order), b.Identity(op, x.DType), s.margins)
 	return b.Transpose(b.pool(op, padded, s.placed), graph.Invert(s.order))

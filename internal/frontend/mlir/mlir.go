@@ -13,7 +13,7 @@ import (
 	"github.com/eyrie-ml/eyrie/internal/graph"
 )
 
-var dialects = lower.Merge(builtin.Dialect, arith.Dialect, util.Dialect, stablehlo.Dialect, stablehlo.Control, stablehlo.Formats, check.Dialect)
+var dialects = lower.Merge(builtin.Dialect, arith.Dialect, util.Dialect, stablehlo.Dialect, stablehlo.Arrays, stablehlo.Control, stablehlo.Formats, check.Dialect)
 
 // Import reads a model. Each public function becomes an entry point, with
 // inputs named as its parameters are and outputs output0, output1, and so on.

@@ -95,6 +95,9 @@ func (s *Site) lower() []Value {
 	if rule.Role != Compute {
 		s.Failf("%s cannot stand here", s.Op.Name)
 	}
+	if target, _ := s.Op.Attrs["call_target_name"].(string); s.importer.Targets[target].Lower != nil {
+		rule = s.importer.Targets[target]
+	}
 	if rule.Operands != Variadic && len(s.Op.Operands) != rule.Operands {
 		s.Failf("%s takes %d operands, not %d", s.Op.Name, rule.Operands, len(s.Op.Operands))
 	}

@@ -18,16 +18,19 @@ type Dialect struct {
 	Complex map[string]func(s *Site) []Value
 	// Aliases maps the name of a dialect to that of another, whose ops it shares.
 	Aliases map[string]string
+	// Targets are the rules for a custom call, by its call_target_name. They come before the op's own.
+	Targets map[string]Rule
 }
 
 // Merge returns the union of dialects.
 func Merge(dialects ...Dialect) Dialect {
-	all := Dialect{map[string]Rule{}, map[string]syntax.TypeForm{}, map[string]func(*Site) []Value{}, map[string]string{}}
+	all := Dialect{map[string]Rule{}, map[string]syntax.TypeForm{}, map[string]func(*Site) []Value{}, map[string]string{}, map[string]Rule{}}
 	for _, d := range dialects {
 		maps.Copy(all.Ops, d.Ops)
 		maps.Copy(all.Types, d.Types)
 		maps.Copy(all.Complex, d.Complex)
 		maps.Copy(all.Aliases, d.Aliases)
+		maps.Copy(all.Targets, d.Targets)
 	}
 	return all
 }

@@ -74,6 +74,9 @@ func (in *inlining) measure(fn *syntax.Op, callers int) (e extent) {
 		if !isCall {
 			name, isCall = op.Attrs["decomposition"].(syntax.Symbol)
 		}
+		if called, _ := op.Attrs["called_computations"].(syntax.List); len(called) > 0 && !isCall {
+			name, isCall = called[0].(syntax.Symbol)
+		}
 		callee := in.symbols[name]
 		if !isCall || callee == nil {
 			continue

@@ -22,10 +22,12 @@ var targets = func() map[string]lower.Rule {
 		"stablehlo.dynamic_approx_top_k":      withBody(nil, dynamicApproxTopK),
 		"stablehlo.dynamic_top_k":             taking(2, withBody(nil, func(s *lower.Site) []*graph.Value { return topK(s, amounts(s, 1, 1)[0]) })),
 
-		"ApproxTopK": withBody(nil, func(s *lower.Site) []*graph.Value { return approxTopK(s, s.Operands, dim.Const(backendConfig(s).Int("top_k"))) }),
-		"mhlo.topk":  taking(1, withBody(nil, func(s *lower.Site) []*graph.Value { return topK(s, dim.Const(s.Fields("mhlo.attributes").Int("k"))) })),
-		"mhlo.tan":   unary(lower.Tan),
-		"mhlo.erf":   primitive(graph.OpErf),
+		"ApproxTopK": withBody(nil, func(s *lower.Site) []*graph.Value {
+			return approxTopK(s, s.Operands, dim.Const(backendConfig(s).Int("top_k")))
+		}),
+		"mhlo.topk": taking(1, withBody(nil, func(s *lower.Site) []*graph.Value { return topK(s, dim.Const(s.Fields("mhlo.attributes").Int("k"))) })),
+		"mhlo.tan":  unary(lower.Tan),
+		"mhlo.erf":  primitive(graph.OpErf),
 
 		"ProductOfElementaryHouseholderReflectors": lower.Op(nil, 2, reflectors),
 		"lapack_sorgqr_ffi":                        lower.Op(nil, 2, reflectors),

@@ -69,31 +69,30 @@ func generateBits(s *lower.Site, shape dim.Shape) []lower.Value {
 	return []lower.Value{stateLike(s, state), s.Bitcast(s.Convert(bits, lower.IntegerType(dtype.Bits(), false)), dtype)}
 }
 
-// stateWords returns a state's two or three u64 scalars, which may be written as twice as many of 32 bits.
+// stateWords returns a state's two or three u64 scalars, or those of IREE's vector of four 32-bit words.
 func stateWords(s *lower.Site) (words []*graph.Value) {
 	x := s.Arg(0)
 	size, _ := x.Bytes().Const()
-	if x.Rank() != 1 || !x.DType.IsInteger() || x.DType.Bits() < 32 || size != 16 && size != 24 {
+	if x.Rank() != 1 || !x.DType.IsInteger() || x.DType.Bits() < 32 || size != 16 && (size != 24 || x.DType.Bits() != 64) {
 		s.Failf("the state of %s must be a vector of 128 or 192 bits, not %s", s.Op.Name, x.Type)
 	}
 	at := func(i int64) *graph.Value { return s.Take(s.WithSign(x, false), s.Integer(tensor.I64, i), 0) }
+	if x.DType.Bits() == 32 {
+		return []*graph.Value{s.JoinWords(at(0), at(1)), s.JoinWords(at(3), at(2))}
+	}
 	for i := range size / 8 {
-		if x.DType.Bits() == 64 {
-			words = append(words, at(i))
-		} else {
-			words = append(words, s.JoinWords(at(2*i), at(2*i+1)))
-		}
+		words = append(words, at(i))
 	}
 	return words
 }
 
 func stateLike(s *lower.Site, words []*graph.Value) *graph.Value {
 	dtype := s.Arg(0).DType
-	var parts []*graph.Value
-	for _, word := range words {
-		for shift := 0; shift < 64; shift += dtype.Bits() {
-			parts = append(parts, s.Flat(s.Convert(s.WithNumber(graph.OpShr, word, float64(shift)), dtype)))
-		}
+	if dtype.Bits() == 32 {
+		words = []*graph.Value{words[0], s.WithNumber(graph.OpShr, words[0], 32), s.WithNumber(graph.OpShr, words[1], 32), words[1]}
 	}
-	return s.Concat(0, parts...)
+	for i, word := range words {
+		words[i] = s.Flat(s.Convert(word, dtype))
+	}
+	return s.Concat(0, words...)
 }

@@ -3,6 +3,7 @@ package stablehlo
 import (
 	"slices"
 
+	"github.com/eyrie-ml/eyrie/internal/dim"
 	"github.com/eyrie-ml/eyrie/internal/frontend/mlir/lower"
 	"github.com/eyrie-ml/eyrie/internal/frontend/mlir/syntax"
 	"github.com/eyrie-ml/eyrie/internal/graph"
@@ -71,7 +72,7 @@ func reduceBy(s *lower.Site, body *graph.Block, inputs, inits []*graph.Value, ax
 	if ops == nil && breaksTiesByIndex(body, inputs) {
 		return s.Reduce(inputs, inits, axes, s.Reordered(body, graph.AxisRange(0, len(body.Params))))
 	}
-	if ops == nil {
+	if ops == nil || roundsVisibly(ops[0], inputs[0]) && graph.Pick(inputs[0].Shape, axes).Count().AtMost(dim.Const(nn.MostUnrolled)) {
 		return s.FoldInOrder(inputs, inits, axes, s.Reordered(body, graph.AxisRange(0, len(body.Params))))
 	}
 	results := make([]*graph.Value, len(ops))
@@ -84,8 +85,15 @@ func reduceBy(s *lower.Site, body *graph.Block, inputs, inits []*graph.Value, ax
 	return results
 }
 
+// roundsVisibly reports whether op rounds to 16 bits. A few terms do so at each step, as written; more are combined in f32.
+func roundsVisibly(op graph.Op, x *graph.Value) bool {
+	return (op == graph.OpAdd || op == graph.OpMul) && x.DType.IsFloat() && x.DType.Bits() == 16
+}
+
 // isIdentity relies on the builder's sharing of equal constants.
-func isIdentity(s *lower.Site, op graph.Op, init *graph.Value) bool { return init == s.Identity(op, init.DType) }
+func isIdentity(s *lower.Site, op graph.Op, init *graph.Value) bool {
+	return init == s.Identity(op, init.DType)
+}
 
 // combiners returns the one op that gives each result of a body from its own two parameters, or nil.
 func combiners(s *lower.Site, body *graph.Block) (ops []graph.Op) {

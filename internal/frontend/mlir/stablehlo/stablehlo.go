@@ -63,14 +63,14 @@ var Dialect = lower.Dialect{Aliases: map[string]string{"mhlo": "stablehlo"}, Ops
 	"stablehlo.iota":             lower.Op(with("dim = $iota_dimension"), 0, indices),
 	"stablehlo.slice":            lower.Op(sliceForm, 1, slice).Moving(),
 
-	"stablehlo.get_dimension_size":       lower.Op(with(", dim = $dimension"), 1, dimensionSize),
+	"stablehlo.get_dimension_size":       lower.Op(with(", dim = $dimension"), 1, dimensionSize).Whole(),
 	"stablehlo.dynamic_broadcast_in_dim": lower.Op(with(", dims = $broadcast_dimensions"), 2, dynamicBroadcast).Moving(),
 	"stablehlo.dynamic_iota":             lower.Op(with(", dim = $iota_dimension"), 1, dynamicIndices),
 
 	"stablehlo.convolution": lower.Op(convolutionForm, 2, convolution),
 	"stablehlo.dot":         lower.Op(with("(? , precision = $precision_config ?)"), 2, dot),
 	"stablehlo.dot_general": lower.Op(dotGeneralForm, 2, dotGeneral),
-	"stablehlo.reduce":      {Form: reduceForm, Operands: lower.Variadic, Lower: reduce},
+	"stablehlo.reduce":      withBody(reduceForm, reduce),
 }}
 
 // with returns the form that has something between the operands and the usual ending.

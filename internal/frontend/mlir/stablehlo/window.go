@@ -13,18 +13,18 @@ import (
 func windowSizes(s *lower.Site, name string, count, byDefault int) []dim.Expr {
 	values := windowValues(s, name, count, byDefault)
 	if slices.ContainsFunc(values, func(n int) bool { return n <= -dim.MaxSize || n >= dim.MaxSize }) {
-		s.Failf("the attribute %s of %s is out of range: %v", name, s.Op.Name, values)
+		s.Failf("out of range: %s %v", name, values)
 	}
 	return dim.Fixed(values...)
 }
 
 // sweeps reads the windows over a tensor. Each of its lists has as many sizes as asked for.
 func sweeps(s *lower.Site, rank int, list func(name string, count, byDefault int) []dim.Expr) []nn.Sweep {
-	taps, padding, spacings := list("window_dimensions", rank, 1), list("padding", 2*rank, 0), list("base_dilations", rank, 1)
-	strides, dilations := steps(s, list("window_strides", rank, 1)), steps(s, list("window_dilations", rank, 1))
+	taps, padding, strides := list("window_dimensions", rank, 1), list("padding", 2*rank, 0), steps(s, "stride", list("window_strides", rank, 1))
+	spacings, dilations := steps(s, "dilation", list("base_dilations", rank, 1)), steps(s, "dilation", list("window_dilations", rank, 1))
 	all := make([]nn.Sweep, rank)
 	for i := range all {
-		margin := nn.Margin{Low: padding[2*i], High: padding[2*i+1], Between: spacings[i].Plus(-1)}
+		margin := nn.Margin{Low: padding[2*i], High: padding[2*i+1], Between: dim.Const(spacings[i] - 1)}
 		all[i] = nn.Sweep{Margin: margin, Taps: taps[i], Stride: strides[i], Dilation: dilations[i]}
 	}
 	return all
@@ -34,13 +34,15 @@ func fixedSweeps(s *lower.Site, rank int) []nn.Sweep {
 	return sweeps(s, rank, func(name string, count, byDefault int) []dim.Expr { return windowSizes(s, name, count, byDefault) })
 }
 
-func steps(s *lower.Site, sizes dim.Shape) []int {
+func steps(s *lower.Site, what string, sizes dim.Shape) []int {
 	fixed, ok := sizes.Ints()
 	if !ok {
-		s.Unsupportedf("strides or dilations that are not constants")
+		s.Unsupportedf("a %s that is not a constant", what)
 	}
-	if slices.ContainsFunc(fixed, func(n int) bool { return n < 1 }) {
-		s.Failf("out of range: strides or dilations %v", fixed)
+	for _, n := range fixed {
+		if n < 1 || n >= dim.MaxSize {
+			s.Failf("out of range: %s %d", what, n)
+		}
 	}
 	return fixed
 }
@@ -65,18 +67,15 @@ func dynamicReduceWindow(s *lower.Site) []*graph.Value {
 }
 
 func reduceSweeps(s *lower.Site, body *graph.Block, inputs, inits []*graph.Value, sweeps []nn.Sweep) []*graph.Value {
-	ops := combiners(s, body)
-	if axis, reverse, ok := nn.RunningAxis(inputs[0].Shape, sweeps); ok && ops == nil {
+	ops, fromIdentity := combiners(s, body), true
+	for i, op := range ops {
+		fromIdentity = fromIdentity && isIdentity(s, op, inits[i])
+	}
+	if axis, reverse, ok := nn.RunningAxis(inputs[0].Shape, sweeps); ok && fromIdentity {
 		return running(s, body, inputs, inits, axis, reverse)
 	}
-	var pooled []*graph.Value
-	for i, op := range ops {
-		if isIdentity(s, op, inits[i]) {
-			pooled = append(pooled, s.PoolAxes(op, inputs[i], sweeps))
-		}
-	}
-	if len(pooled) == len(inputs) {
-		return pooled
+	if len(ops) == 1 && fromIdentity && !roundsVisibly(ops[0], inputs[0]) {
+		return []*graph.Value{s.PoolAxes(ops[0], inputs[0], sweeps)}
 	}
 	return s.ReduceWindows(inputs, inits, sweeps, func(windows []*graph.Value, taps []int) []*graph.Value {
 		return reduceBy(s, body, windows, inits, taps)
