@@ -226,6 +226,13 @@ func (b Builder) AveragePool(x *graph.Value, windows []Window, countPadding bool
 	})
 }
 
+// SumPool adds up each window of [N, C, spatial...]. The counts, of the elements
+// in each that are not padding, have the type of x and broadcast to the sums.
+func (b Builder) SumPool(x *graph.Value, windows []Window) (sums, counts *graph.Value) {
+	placed := b.placeWindows(x, windows)
+	return b.pool(graph.OpAdd, x, placed), b.tapsCounted(x, placed, false)
+}
+
 // tapsCounted returns how many elements each window averages: a scalar if all are alike.
 func (b Builder) tapsCounted(x *graph.Value, placed []placement, countPadding bool) *graph.Value {
 	placed = slices.Clone(placed)

@@ -71,6 +71,8 @@ func (q *quantizer) rewrite(n *graph.Node, args []*graph.Value) *graph.Value {
 		return nil
 	case n.Op == graph.OpMul && v.DType == tensor.F32:
 		return q.scaled(n, args)
+	case n.Op == graph.OpReduce && v.DType == tensor.I32:
+		return q.depthwise(n)
 	case len(args) == 0 || q.coded[n.Args[0]].centred == nil:
 		return nil
 	}
