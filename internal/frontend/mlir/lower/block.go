@@ -48,7 +48,9 @@ func (s *Site) capture(v *graph.Value) *graph.Value {
 }
 
 // run lowers a block in the site's scope, and returns the site of its last op.
-func (s *Site) run(block *syntax.Block, params []Value) *Site {
+func (s *Site) run(block *syntax.Block, params []Value) *Site { return s.runTo(Return, block, params) }
+
+func (s *Site) runTo(end Role, block *syntax.Block, params []Value) *Site {
 	if len(params) != len(block.Params) {
 		s.Failf("the body of %s takes %d values, not %d", s.Op.Name, len(block.Params), len(params))
 	}
@@ -59,7 +61,7 @@ func (s *Site) run(block *syntax.Block, params []Value) *Site {
 	for i, op := range block.Ops {
 		at := &Site{Builder: s.Builder, Op: op, importer: s.importer, scope: s.scope}
 		at.Loc = op.Loc
-		if i == last && s.importer.Ops[op.Name].Role == Return {
+		if i == last && s.importer.Ops[op.Name].Role == end {
 			at.resolve()
 			return at
 		}

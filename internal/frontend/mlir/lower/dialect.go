@@ -67,13 +67,14 @@ const Variadic = -1
 // Role is an op's place in the structure of a module.
 type Role uint8
 
-// The roles. Only a computing op has a Lower function.
+// The roles. Only a computing op and a jump have a Lower function.
 const (
 	Compute Role = iota
 	Module
 	Function // has sym_name, function_type, perhaps sym_visibility, and a region
 	Global   // has sym_name
 	Return
+	Jump // has successors, and gives a [Fork]
 )
 
 // Op returns the rule for an op that gives one tensor.

@@ -32,7 +32,7 @@ func (s *Site) inline(fn *syntax.Op) []Value {
 	signature := attr[*syntax.Type](fn, "function_type")
 	defer func() { s.Loc = s.Op.Loc }()
 	args := s.Conform("argument", s.Operands, signature.Inputs)
-	end := s.importer.newSite(fn, s.Builder.Builder).run(body(fn), args)
+	end := s.importer.newSite(fn, s.Builder.Builder).runRegion(fn.Regions[0], args)
 	return end.Conform("returned value", end.Operands, signature.Results)
 }
 

@@ -109,8 +109,6 @@ func (m *importer) survey(top *syntax.Op) {
 			m.report(op, fmt.Errorf("type %s", types[i].Scalar()))
 		case rule.Role == Module && op != top:
 			m.report(op, errors.New("more than one module"))
-		case slices.ContainsFunc(op.Regions, func(r syntax.Region) bool { return len(r) > 1 }):
-			m.report(op, errors.New("more than one block"))
 		}
 	}
 }

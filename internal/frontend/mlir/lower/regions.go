@@ -13,6 +13,9 @@ func (s *Site) Region(i int) *syntax.Block {
 	if i >= len(s.Op.Regions) || len(s.Op.Regions[i]) == 0 {
 		s.Failf("%s needs a body", s.Op.Name)
 	}
+	if len(s.Op.Regions[i]) > 1 {
+		s.Unsupportedf("more than one block")
+	}
 	return s.Op.Regions[i][0]
 }
 
@@ -20,9 +23,7 @@ func (s *Site) Region(i int) *syntax.Block {
 // of the last op, whose Operands are what the block gives.
 func (s *Site) Run(block *syntax.Block, args ...Value) (end *Site) {
 	defer func() { s.Loc = s.Op.Loc }()
-	inner := s.importer.newSite(s.Op, s.Builder.Builder)
-	inner.scope.outer = s.scope
-	return inner.run(block, args)
+	return s.within().run(block, args)
 }
 
 // Body is BodyOf for an op with one region.
