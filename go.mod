@@ -3,6 +3,7 @@ module github.com/eyrie-ml/eyrie
 go 1.27.0
 
 require (
+	github.com/google/flatbuffers v26.12.11+incompatible
 	github.com/pelletier/go-toml/v2 v2.4.3
 	github.com/rogpeppe/go-internal v1.16.0
 	github.com/spf13/cobra v1.10.2

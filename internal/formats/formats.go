@@ -7,6 +7,7 @@ import (
 	"github.com/eyrie-ml/eyrie/internal/frontend"
 	"github.com/eyrie-ml/eyrie/internal/frontend/mlir"
 	"github.com/eyrie-ml/eyrie/internal/frontend/onnx"
+	"github.com/eyrie-ml/eyrie/internal/frontend/tflite"
 	"github.com/eyrie-ml/eyrie/internal/graph"
 	"github.com/eyrie-ml/eyrie/internal/module"
 )
@@ -20,6 +21,7 @@ type Format struct {
 }
 
 var formats = []Format{
+	{"tflite", tflite.Recognise, tflite.Import, nil},
 	{"mlir", mlir.Recognise, mlir.Import, mlir.Tests},
 	{"mlirbc", mlir.RecogniseBytecode, mlir.ImportBytecode, mlir.BytecodeTests},
 	{"onnx", onnx.Recognise, onnx.Import, nil},
@@ -27,7 +29,7 @@ var formats = []Format{
 
 // Of returns a model's format. The path is for errors, and may be empty.
 func Of(model []byte, path string) (Format, error) {
-	cause := "is not an ONNX model or MLIR text"
+	cause := "is not an ONNX model, a TFLite model or MLIR text"
 	switch {
 	case len(model) == 0:
 		cause = "is empty"
