@@ -44,6 +44,7 @@ const (
 const (
 	builtinDictionary = 1
 	builtinString     = 2
+	builtinInteger    = 8
 	builtinFileLoc    = 11
 	builtinNameLoc    = 14
 	builtinRangeLoc   = 22
@@ -73,6 +74,25 @@ func (d *decoder) builtinAttr(r *bytecode.Reader) syntax.Attr {
 		return d.dictionary(r)
 	case builtinString:
 		return r.Text()
+	case builtinInteger:
+		return builtinNumber(r)
+	}
+	return undecoded
+}
+
+// builtinNumber reads the booleans and signless integers that describe a module.
+func builtinNumber(r *bytecode.Reader) syntax.Attr {
+	const integerType = 0
+	t := r.Type()
+	encoding := t.Reader()
+	if t.Dialect != "builtin" || t.IsText || encoding.Uint() != integerType {
+		return undecoded
+	}
+	switch widthAndSign := encoding.Uint(); widthAndSign {
+	case 1 << 2:
+		return enums[booleanAttr][r.Bits(1)&1]
+	case 32 << 2, 64 << 2:
+		return scalar(r, syntax.NamedType(fmt.Sprint("i", widthAndSign>>2)))
 	}
 	return undecoded
 }

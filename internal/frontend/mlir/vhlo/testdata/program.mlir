@@ -1,5 +1,5 @@
 // One of each way in which VHLO stores something. generate.py makes the artifacts of this.
-module @program {
+module @program attributes {mhlo.num_replicas = 1 : i32, jax.uses_shape_polymorphism = true} {
   func.func @main(%x: tensor<2x3xf32>, %n: tensor<i32>) -> (tensor<2xf32>, tensor<2x2xf32>, tensor<3xi1>, tensor<10xi1>) {
     %low = stablehlo.constant dense<0xFF800000> : tensor<f32>
     %few = stablehlo.constant dense<true> : tensor<3xi1>
