@@ -2,9 +2,6 @@ package onnx
 
 import (
 	"math"
-	"regexp"
-	"slices"
-	"strings"
 
 	"github.com/eyrie-ml/eyrie/internal/dim"
 	"github.com/eyrie-ml/eyrie/internal/graph"
@@ -40,52 +37,8 @@ func oneHot(n *node) *graph.Value {
 	return n.Elementwise(graph.OpSelect, hot, value(1), value(0))
 }
 
-const ellipsis = "..."
-
-var einsumTerm = regexp.MustCompile(`^[a-zA-Z]*(\.\.\.)?[a-zA-Z]*$`)
-
 func einsum(n *node) *graph.Value {
-	equation := strings.ReplaceAll(n.required("equation", kindString).text, " ", "")
-	left, right, explicit := strings.Cut(equation, "->")
-	terms := strings.Split(left, ",")
-	if len(terms) != len(n.all()) {
-		n.Failf("the equation has %d terms for %d inputs", len(terms), len(n.inputs))
-	}
-	operands, widest := make([]nn.Labelled, len(terms)), 0
-	for i, term := range terms {
-		unnamed := 0
-		if strings.Contains(term, ellipsis) {
-			unnamed = max(n.in(i).Rank()-len(term)+len(ellipsis), 0)
-		}
-		operands[i], widest = nn.Labelled{Value: n.in(i), Labels: einsumLabels(n, term, unnamed)}, max(widest, unnamed)
-	}
-	if !explicit {
-		right = ellipsis + loneLetters(left)
-	}
-	return n.Einsum(operands, einsumLabels(n, right, widest))
-}
-
-// einsumLabels numbers the axes of an ellipsis from its end, so that they line up as in broadcasting.
-func einsumLabels(n *node, term string, unnamed int) []rune {
-	if !einsumTerm.MatchString(term) {
-		n.Failf("%q is not a term of an equation", term)
-	}
-	before, after, found := strings.Cut(term, ellipsis)
-	labels := []rune(before)
-	for ; found && unnamed > 0; unnamed-- {
-		labels = append(labels, rune(-unnamed))
-	}
-	return slices.Concat(labels, []rune(after))
-}
-
-// loneLetters returns the letters that occur once in a text, in the order of ASCII.
-func loneLetters(text string) (letters string) {
-	for letter := 'A'; letter <= 'z'; letter++ {
-		if strings.Count(text, string(letter)) == 1 {
-			letters += string(letter)
-		}
-	}
-	return letters
+	return n.EinsumOf(n.required("equation", kindString).text, n.all()...)
 }
 
 func gemm(n *node) *graph.Value {

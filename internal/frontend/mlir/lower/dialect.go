@@ -59,6 +59,8 @@ type Rule struct {
 	Operands  int // or Variadic
 	Lower     func(s *Site) []Value
 	Compounds Extension
+	// SizeLabels gives a label or "" for each axis of the first operand. Axes of inputs with one label are one size.
+	SizeLabels func(op *syntax.Op) []string
 }
 
 // Variadic is any number of operands.

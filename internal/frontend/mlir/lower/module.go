@@ -140,7 +140,7 @@ func (m *importer) declare(top *syntax.Op) {
 		m.symbols[syntax.Symbol(name)] = op
 		if role == Function && isPublic(op) {
 			m.entries = append(m.entries, op)
-			m.summary.Signatures = append(m.summary.Signatures, signature(op, name))
+			m.summary.Signatures = append(m.summary.Signatures, m.shareSizes(op, signature(op, name)))
 		}
 	}
 }

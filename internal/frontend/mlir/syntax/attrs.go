@@ -37,6 +37,9 @@ type Opaque struct {
 	body span
 }
 
+// Text returns the contents as they are written.
+func (o *Opaque) Text() string { return o.body.String() }
+
 // Enum returns the last word of an attribute such as #stablehlo<precision HIGH>.
 func (o *Opaque) Enum() string {
 	text := strings.TrimSpace(o.body.String())
