@@ -160,7 +160,7 @@ func (x *expresser) compute(v *graph.Value, s site) *Expr {
 	}
 	e.NeverWraps = x.limits.neverWraps(e)
 	e.NeverPositive = n.Op == graph.OpExp && (isCapped(e.Args[0]) || graph.LessItsMax(n.Args[0], s.index))
-	return e
+	return x.limits.joinOffsets(e)
 }
 
 // isCapped reports whether a float is the lesser of something and 0.

@@ -94,6 +94,11 @@ func (l limits) applied(e *Expr) interval {
 	case graph.OpMax:
 		x, y := l.of(e.Args[0]), l.of(e.Args[1])
 		return interval{max(x.low, y.low), max(x.high, y.high)}
+	case graph.OpAdd:
+		if e.DType.Bits() < 64 {
+			x, y := l.of(e.Args[0]), l.of(e.Args[1])
+			return interval{x.low + y.low, x.high + y.high}
+		}
 	case graph.OpSub:
 		if e.DType.Bits() < 64 {
 			x, y := l.of(e.Args[0]), l.of(e.Args[1])

@@ -2,6 +2,7 @@ package nn
 
 import (
 	"math"
+	"slices"
 
 	"github.com/eyrie-ml/eyrie/internal/dim"
 	"github.com/eyrie-ml/eyrie/internal/graph"
@@ -99,4 +100,31 @@ func boundsOfResult(n *graph.Node, find func(*graph.Value) bounds) bounds {
 		}
 	}
 	return unknown
+}
+
+// boundsAlong returns bounds for each of the indices along an axis, which differ by a bias. A count of 1 stands for all.
+func boundsAlong(v *graph.Value, axis, count int) []bounds {
+	all := slices.Repeat([]bounds{boundsOf(v)}, count)
+	if count == 1 {
+		return all
+	}
+	for n := v.From(graph.OpTranspose); n != nil; n = v.From(graph.OpTranspose) {
+		v, axis = n.Args[0], n.Axes[axis]
+	}
+	sum := v.From(graph.OpAdd)
+	if sum == nil {
+		return all
+	}
+	repeat := sum.Args[1].From(graph.OpBroadcast)
+	if repeat == nil || !slices.Equal(repeat.Axes, []int{axis}) {
+		return all
+	}
+	bias, rest := repeat.Args[0].From(graph.OpConstant), boundsOf(sum.Args[0])
+	for i := 0; bias != nil && bias.Tensor.Len() == count && i < count; i++ {
+		n := bias.Tensor.Int(i)
+		if own := rest.combine(bounds{n, n}, monotonic[graph.OpAdd]); own.within(boundsOfType(v.DType)) && own.fitI32() {
+			all[i] = own
+		}
+	}
+	return all
 }

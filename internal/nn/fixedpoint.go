@@ -50,7 +50,7 @@ type Requantization struct {
 // It stays in 32-bit arithmetic wherever the way that x was computed proves that to be enough.
 func (b Builder) Requantize(x *graph.Value, r Requantization) *graph.Value {
 	limits := boundsOfType(r.To)
-	if !x.DType.IsSigned() || r.To.IsStorage() || !limits.fitI32() || !(bounds{r.Zero, r.Zero}).fitI32() {
+	if !x.DType.IsSigned() || r.To.IsStorage() || !limits.fitI32() || !(bounds{r.Zero, r.Zero}).fitI32() || len(r.Scales) == 0 {
 		b.Failf("cannot scale %s to %s with the zero point %d", x.Type, r.To, r.Zero)
 	}
 	if len(r.Scales) != 1 && (r.Axis < 0 || r.Axis >= x.Rank()) {
@@ -64,18 +64,24 @@ func (b Builder) Requantize(x *graph.Value, r Requantization) *graph.Value {
 	if r.Limited {
 		limits = bounds{min(max(r.Low, limits.low), limits.high), max(min(r.High, limits.high), limits.low)}
 	}
-	r.Low, r.High = limits.low, limits.high
-	var y *graph.Value
-	if steps, ok := r.in32Bits(boundsOf(x)); ok {
-		y = b.scaleIn32Bits(b.Convert(x, tensor.I32), r, steps)
-	} else {
+	// The zero point comes last, where it cancels with the next layer's.
+	limits = bounds{limits.low - r.Zero, limits.high - r.Zero}
+	y := b.scaleIn32Bits(x, r, limits)
+	if y == nil {
 		x = b.Convert(x, tensor.I64)
 		multiplier := perChannel(b, x, r.Axis, r.Scales, func(s FixedPoint) int64 { return int64(s.Multiplier) })
 		shift := perChannel(b, x, r.Axis, r.Scales, func(s FixedPoint) int64 { return int64(s.Shift) })
-		y = b.withInteger(graph.OpAdd, b.ScaleIn64Bits(x, multiplier, shift, r.RoundTwice), r.Zero)
+		y = b.ScaleIn64Bits(x, multiplier, shift, r.RoundTwice)
 	}
-	if y.DType != r.To || r.Limited {
-		y = b.withInteger(graph.OpMin, b.withInteger(graph.OpMax, y, r.Low), r.High)
+	widest := boundsOfType(y.DType)
+	if limits.low > widest.low {
+		y = b.withInteger(graph.OpMax, y, limits.low)
+	}
+	if limits.high < widest.high {
+		y = b.withInteger(graph.OpMin, y, limits.high)
+	}
+	if r.Zero != 0 {
+		y = b.withInteger(graph.OpAdd, y, r.Zero)
 	}
 	return b.Convert(y, r.To)
 }
@@ -103,86 +109,4 @@ func perChannel[T any](b Builder, x *graph.Value, axis int, channels []T, number
 		return b.Fill(b.Integer(x.DType, numbers[0]), x.Shape)
 	}
 	return b.BroadcastFrom(ListOf(b, x.DType, numbers), x.Shape, axis)
-}
-
-// scaling is one channel's way to the same result through the upper half of a product:
-//
-//	(mulHigh(x << left, multiplier) + half + nudge) >> right
-//
-// Rounding twice adds 2^30 to the product, with x's sign. After a left shift of 2, that nudge is 1 in the
-// upper half. Where x may be too large for the shift, it is the carry out of the product's lower half.
-type scaling struct {
-	multiplier, left, right int64
-	quarters                int64  // of 1, in the nudge: 0, 4, or 1 for a carry
-	inputs                  bounds // that x is first clamped to
-}
-
-func (s scaling) half() int64 { return 1 << (s.right - 1) }
-
-func (r Requantization) in32Bits(x bounds) (steps []scaling, ok bool) {
-	if !x.fitI32() || len(r.Scales) == 0 {
-		return nil, false
-	}
-	for _, f := range r.Scales {
-		s := scaling{multiplier: int64(f.Multiplier), left: int64(max(33-f.Shift, 0)), inputs: boundsOfType(tensor.I32)}
-		if r.RoundTwice && f.Shift > 31 {
-			s.left, s.quarters = 2, 4
-		}
-		room := bounds{math.MinInt32 >> s.left, math.MaxInt32 >> s.left}
-		about := func(x int64) int64 { return x*s.multiplier>>f.Shift + r.Zero }
-		switch {
-		case s.left > 31:
-			return nil, false
-		case x.within(room) && f.Shift+int(s.left) <= maxShift: // or half could overflow the sum
-		case f.Shift >= 33:
-			s.left, s.quarters = 0, 1
-		case about(room.low)+1 <= r.Low && about(room.high) >= r.High:
-			s.inputs = room
-		default:
-			return nil, false
-		}
-		s.right = int64(f.Shift) + s.left - 32
-		steps = append(steps, s)
-	}
-	return steps, max(r.Zero, -r.Zero) <= math.MaxUint16
-}
-
-func (b Builder) scaleIn32Bits(x *graph.Value, r Requantization, steps []scaling) *graph.Value {
-	some := func(holds func(scaling) bool) bool { return slices.ContainsFunc(steps, holds) }
-	with := func(op graph.Op, v *graph.Value, number func(scaling) int64) *graph.Value {
-		if op != graph.OpAdd && op != graph.OpShl || some(func(s scaling) bool { return number(s) != 0 }) {
-			return b.Apply(op, v, perChannel(b, v, r.Axis, steps, number))
-		}
-		return v
-	}
-	if some(func(s scaling) bool { return s.inputs != boundsOfType(tensor.I32) }) {
-		x = with(graph.OpMax, x, func(s scaling) int64 { return s.inputs.low })
-		x = with(graph.OpMin, x, func(s scaling) int64 { return s.inputs.high })
-	}
-	multiplier := func(s scaling) int64 { return s.multiplier }
-	shifted := with(graph.OpShl, x, func(s scaling) int64 { return s.left })
-	y := with(graph.OpMulHigh, shifted, multiplier)
-
-	// After a ReLU, no negative x is seen in the result, however it was rounded.
-	signed := r.Low < r.Zero && boundsOf(x).low < 0 && some(func(s scaling) bool { return s.quarters != 0 })
-	negative := b.withInteger(graph.OpShr, x, 31)
-	nudge := func(s scaling) int64 { return s.quarters / 4 }
-	if some(func(s scaling) bool { return s.quarters == 1 }) {
-		lower := b.Bitcast(with(graph.OpMul, shifted, multiplier), tensor.U32)
-		quarters := with(graph.OpAdd, b.Bitcast(b.withInteger(graph.OpShr, lower, 30), tensor.I32), func(s scaling) int64 { return s.quarters })
-		if signed {
-			quarters = b.Apply(graph.OpAdd, quarters, with(graph.OpAnd, negative, func(s scaling) int64 { return -2 * s.quarters }))
-		}
-		y, nudge = b.Apply(graph.OpAdd, y, b.withInteger(graph.OpShr, quarters, 2)), func(scaling) int64 { return 0 }
-	} else if signed {
-		y = b.Apply(graph.OpAdd, y, with(graph.OpAnd, negative, func(s scaling) int64 { return -2 * nudge(s) }))
-	}
-
-	early := r.Zero // is added before the shift, where that saves an addition
-	if some(func(s scaling) bool { return max(r.Zero, -r.Zero)<<s.right >= 1<<29 }) {
-		early = 0
-	}
-	y = with(graph.OpAdd, y, func(s scaling) int64 { return s.half() + nudge(s) + early<<s.right })
-	y = with(graph.OpShr, y, func(s scaling) int64 { return s.right })
-	return with(graph.OpAdd, y, func(scaling) int64 { return r.Zero - early })
 }

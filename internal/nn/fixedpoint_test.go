@@ -104,3 +104,19 @@ func TestLookUps(t *testing.T) {
 	check(t, list(tensor.I32, 128*square(0), 125*square(256)+3*square(257), square(511)+127*square(512)),
 		func(b Builder, args []*graph.Value) *graph.Value { return b.LookUpBetween(args[0], args[1]) }, list(tensor.I16, -32768, 3, 32767), table(513))
 }
+
+func TestRequantizeWithDeadChannels(t *testing.T) {
+	biases := []int64{5, 2e9, -2e9, 1 << 30}
+	q := Requantization{Scales: []FixedPoint{FixedPointOf(0.01), FixedPointOf(3e-8), FixedPointOf(1e-12), FixedPointOf(0.6)}, RoundTwice: true, To: tensor.I8, Zero: 3}
+	x := integers(t, tensor.I8, []int{256, len(biases)}, func(index []int) int64 { return int64(index[0] - 128) })
+	want := integers(t, tensor.I8, []int{len(biases), 256}, func(index []int) int64 {
+		return min(scaleInSteps(int64(index[1]-128)+biases[index[0]], q.Scales[index[0]], true)+q.Zero, 127)
+	})
+	check(t, want, func(b Builder, args []*graph.Value) *graph.Value {
+		sums := b.ApplyFrom(graph.OpAdd, b.Centre(args[0], nil), ListOf(b, tensor.I32, biases), 1)
+		if along := boundsAlong(b.Transpose(sums, []int{1, 0}), 0, len(biases)); along[0] != (bounds{-123, 132}) {
+			t.Errorf("the bounds are %v", along)
+		}
+		return b.Requantize(b.Transpose(sums, []int{1, 0}), q)
+	}, x)
+}

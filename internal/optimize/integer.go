@@ -23,3 +23,19 @@ func (l *layout) integerOperands(x, y *graph.Value, attrs *graph.Attrs) (_, _ *g
 	attrs.Form = graph.HalvesDot
 	return l.inWords(x, y, attrs)
 }
+
+// joinBiases rewrites (x - c) + bias, where c corrects an integer sum, as one addition. It returns nil for anything else.
+func (l *layout) joinBiases(n *graph.Node, args []*graph.Value) *graph.Value {
+	if n.Op != graph.OpAdd || args[0].DType != tensor.I32 {
+		return nil
+	}
+	corrected := args[0].From(graph.OpSub)
+	if corrected == nil || l.isConstant(args[0]) || !l.isConstant(args[1]) || !l.isConstant(corrected.Args[1]) {
+		return nil
+	}
+	bias := l.beforeBroadcast(corrected, []*graph.Value{args[1], corrected.Args[1]})
+	if bias == nil {
+		return nil
+	}
+	return l.Apply(graph.OpAdd, corrected.Args[0], bias)
+}

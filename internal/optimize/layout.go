@@ -149,6 +149,9 @@ func (l *layout) elementwiseAsStored(n *graph.Node, args []*graph.Value) *graph.
 	if v := l.beforeJoining(n, args); v != nil {
 		return l.transpose(v, order)
 	}
+	if v := l.joinBiases(n, args); v != nil {
+		return l.transpose(v, order)
+	}
 	shape := args[0].Shape
 	if leader := l.leader(args); leader != nil && sinksReshape(leader, args) {
 		args = each(args, func(v *graph.Value) *graph.Value { return l.reshape(v, leader.Node.Args[0].Shape) })

@@ -185,7 +185,7 @@ func (s *selector) mulHigh(t kernel.Type, x, y *kernel.Value) native.Reg {
 		if _, alike := v.Const(); alike {
 			return s.Reg(v)
 		}
-		return s.swapLanes(v, 1)
+		return s.Pure(vector(size), swapBytes(s.Reg(v), size, 4)) // neighbouring pixels share their multipliers
 	}
 	even, odd := do(x86.VPMULDQ, 0, s.Reg(x), s.Reg(y)), do(x86.VPMULDQ, 0, swapped(x), swapped(y))
 	if s.level == AVX2 {
