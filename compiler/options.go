@@ -88,6 +88,10 @@ func (o options) keepState(m *graph.Module) error {
 	return nil
 }
 
+// WithExporterNames names the inputs and outputs of an MLIR function as attributes such as
+// iree.abi.name and jax.result_info do, where they have one.
+func WithExporterNames() Option { return func(o *options) { o.frontend.ExporterNames = true } }
+
 // WithSeed decides the numbers that a model's random operators draw, unless they name
 // a seed themselves. The default is 0. Each call draws afresh, and a new state starts over.
 func WithSeed(seed uint64) Option { return func(o *options) { o.frontend.Seed = seed } }

@@ -29,7 +29,7 @@ type compileFlags struct {
 	state                     map[string]string
 	seed                      uint64
 	overridable               []string
-	stats                     bool
+	stats, exporterNames      bool
 
 	filesRead []string // by the compile
 }
@@ -42,6 +42,7 @@ func (f *compileFlags) register(cmd *cobra.Command) {
 	f.set.StringVar(&f.precision, "precision", "model", "model: the model's own types; strict: also no fast algorithms; bf16: f32 products may round their factors to bf16")
 	f.set.StringVar(&f.sanitizer, "sanitize", "", "add checks of the generated code: address, memory or thread")
 	f.set.Uint64Var(&f.seed, "seed", 0, "decides the numbers of random operators that name no seed")
+	f.set.BoolVar(&f.exporterNames, "exporter-names", false, "name an MLIR function's inputs and outputs as their attributes do")
 	f.set.StringVar(&f.dumpDir, "dump-ir", "", "write the IR after each pass into `DIR`")
 	f.set.BoolVar(&f.stats, "stats", false, "print the time of each pass and the size of the result")
 	f.set.StringSliceVar(&f.overridable, "overridable", nil, "the `INPUTS` with defaults that a call may give; the others become constants (default: all, if they are small)")
@@ -59,6 +60,9 @@ func (f *compileFlags) options(stats *compiler.Stats) ([]compiler.Option, error)
 	options := f.sizes.options()
 	if f.set.Changed("overridable") {
 		options = append(options, compiler.WithOverridable(f.overridable...))
+	}
+	if f.exporterNames {
+		options = append(options, compiler.WithExporterNames())
 	}
 	for _, input := range slices.Sorted(maps.Keys(f.state)) {
 		options = append(options, compiler.WithState(input, f.state[input]))

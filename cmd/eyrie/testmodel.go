@@ -158,6 +158,7 @@ func (f *modelFlags) trial(cmd *cobra.Command, path string, files *frontend.File
 	}
 	m, summary, err := format.Import(files.Model, frontend.Options{
 		Path: path, ReadExternal: files.ReadExternal, Evaluate: reference.Run, Dims: f.sizes.Dims, Shapes: f.sizes.Shapes, Seed: f.seed,
+		ExporterNames: f.exporterNames,
 	})
 	if err != nil {
 		return nil, err

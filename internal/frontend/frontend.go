@@ -25,6 +25,8 @@ type Options struct {
 	Dims map[string]int
 	// Shapes fixes all the sizes of inputs, by the inputs' names.
 	Shapes map[string][]int
+	// ExporterNames takes the names of an MLIR function's inputs and outputs from their attributes.
+	ExporterNames bool
 	// Seed decides the random numbers of operators that name no seed themselves.
 	Seed uint64
 }

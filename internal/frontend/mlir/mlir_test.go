@@ -405,7 +405,7 @@ func TestHugeSplatTakesNoRoom(t *testing.T) {
 
 // Whatever is cut from a model, the result is an error or a valid module.
 func TestDamage(t *testing.T) {
-	for _, text := range []string{everySyntax, counter, unsupported} {
+	for _, text := range []string{everySyntax, counter, unsupported, nested, initialized, controlFlow} {
 		for i := range len(text) {
 			importsOrFails(t, text[:i])
 			importsOrFails(t, text[:i]+text[i+1:])
@@ -421,7 +421,7 @@ func importsOrFails(t *testing.T, text string) {
 }
 
 func FuzzImport(f *testing.F) {
-	for _, text := range []string{everySyntax, counter, unsupported} {
+	for _, text := range []string{everySyntax, counter, unsupported, nested, initialized, controlFlow} {
 		f.Add(text)
 	}
 	f.Fuzz(importsOrFails)

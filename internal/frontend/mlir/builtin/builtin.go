@@ -1,6 +1,8 @@
 package builtin
 
 import (
+	"slices"
+
 	"github.com/eyrie-ml/eyrie/internal/frontend/mlir/lower"
 	"github.com/eyrie-ml/eyrie/internal/frontend/mlir/syntax"
 )
@@ -42,27 +44,46 @@ func functionForm(p *syntax.Parser, op *syntax.Op) {
 	op.Attrs["sym_name"] = string(p.Symbol())
 	signature := &syntax.Type{}
 	op.Attrs["function_type"] = signature
-	annotated := func() *syntax.Type {
-		t := p.Type()
-		p.Dict(syntax.Dict{})
-		return t
-	}
 	var params []syntax.Param
+	var paramAttrs, resultAttrs syntax.List
 	p.Expect("(")
 	p.List(")", func() {
 		if !p.At("%") { // a declaration
-			signature.Inputs = append(signature.Inputs, annotated())
+			signature.Inputs = append(signature.Inputs, p.Type())
+			p.Dict(syntax.Dict{})
+			p.SkipLocation()
 			return
 		}
 		param := p.Param()
-		params, signature.Inputs = append(params, param), append(signature.Inputs, param.Type)
+		params, paramAttrs, signature.Inputs = append(params, param), append(paramAttrs, param.Attrs), append(signature.Inputs, param.Type)
 	})
 	if p.Accept("->", "(") {
-		p.List(")", func() { signature.Results = append(signature.Results, annotated()) })
+		p.List(")", func() {
+			attrs := syntax.Dict{}
+			signature.Results, resultAttrs = append(signature.Results, resultType(p, params)), append(resultAttrs, attrs)
+			p.Dict(attrs)
+		})
 	} else if p.Accept("->") {
-		signature.Results = []*syntax.Type{p.Type()}
+		signature.Results = []*syntax.Type{resultType(p, params)}
 	}
+	op.Attrs["arg_attrs"], op.Attrs["res_attrs"] = paramAttrs, resultAttrs
 	if attributes(p, op); p.At("{") && !p.At("{-#") {
 		p.Region(op, params)
 	}
+}
+
+// resultType also reads the "%x" and "%x as type" of util.func, which tie a result to a parameter's memory.
+func resultType(p *syntax.Parser, params []syntax.Param) *syntax.Type {
+	if !p.At("%") {
+		return p.Type()
+	}
+	tied := &syntax.Op{}
+	if p.Operand(tied); p.Accept("as") {
+		return p.Type()
+	}
+	i := slices.IndexFunc(params, func(param syntax.Param) bool { return param.Name == tied.Operands[0].Name })
+	if i < 0 {
+		p.Failf("the result before this is tied to no parameter")
+	}
+	return params[i].Type
 }

@@ -1,15 +1,12 @@
 package lower
 
 import (
-	"bytes"
+	"slices"
 
 	"github.com/eyrie-ml/eyrie/internal/frontend/mlir/syntax"
 	"github.com/eyrie-ml/eyrie/internal/graph"
 	"github.com/eyrie-ml/eyrie/tensor"
 )
-
-// maxFilledBytes bounds the mutable globals that start as splats, since these are written out.
-const maxFilledBytes = 1 << 30
 
 // Constant is the rule for an op whose result is its attribute "value".
 var Constant = Rule{Form: constantForm, Compounds: AsTheyAre, Lower: func(s *Site) []Value {
@@ -70,6 +67,12 @@ func (s *Site) literal(a syntax.Attr, declared *syntax.Type) ([]*tensor.Tensor, 
 	case *syntax.Dense:
 		return a.Parts(), t
 	case *syntax.Opaque:
+		if a.Name == "#util.uninitialized" {
+			return s.literal(nil, declared)
+		}
+		if a.Name == "#util.byte_pattern" && declared.DType() != tensor.Invalid && t.DType != tensor.Bool {
+			return []*tensor.Tensor{s.bytePattern(a, t.DType)}, t
+		}
 		s.Unsupportedf("a value that is written as %.60q", a.Name)
 	case syntax.Number:
 		number = a
@@ -89,29 +92,13 @@ func (s *Site) literal(a syntax.Attr, declared *syntax.Type) ([]*tensor.Tensor, 
 	return []*tensor.Tensor{scalar}, t
 }
 
-// Variable returns the global for a symbol, which starts as [Site.Literal] would give.
-func (s *Site) Variable(symbol *syntax.Op, initial syntax.Attr, declared *syntax.Type) *graph.Global {
-	m := s.importer
-	if m.variables[symbol] == nil {
-		elements, t := s.literal(initial, declared)
-		m.variables[symbol] = &graph.Global{Name: attr[string](symbol, "sym_name"), Initial: s.writeOut(elements[0], t)}
-		m.module.Globals = append(m.module.Globals, m.variables[symbol])
-	}
-	return m.variables[symbol]
-}
-
-func (s *Site) writeOut(elements *tensor.Tensor, t graph.Type) *tensor.Tensor {
-	if elements.Rank() == t.Rank() {
-		return elements
-	}
-	size, _ := t.Bytes().Const()
-	if s.importer.filledBytes += size; s.importer.filledBytes > maxFilledBytes {
-		s.Failf("mutable globals that start as one repeated value take more than the limit of %d GiB", maxFilledBytes>>30)
-	}
-	shape, _ := t.Shape.Ints()
-	full, err := tensor.FromBytes(t.DType, bytes.Repeat(elements.Bytes(), int(size)/t.DType.Size()), shape...)
+// bytePattern returns the element that is one byte, repeated.
+func (s *Site) bytePattern(a *syntax.Opaque, dtype tensor.DType) *tensor.Tensor {
+	pattern := s.integer("value", a.Read(func(p *syntax.Parser) syntax.Dict { return syntax.Dict{"": p.Attr()} })[""])
+	element, err := tensor.New(dtype)
 	if err != nil {
 		s.Failf("%w", err)
 	}
-	return full
+	copy(element.Bytes(), slices.Repeat([]byte{byte(pattern)}, dtype.Size()))
+	return element
 }

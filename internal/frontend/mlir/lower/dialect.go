@@ -73,8 +73,9 @@ type Role uint8
 const (
 	Compute Role = iota
 	Module
-	Function // has sym_name, function_type, perhaps sym_visibility, and a region
-	Global   // has sym_name
+	Function    // has sym_name, function_type, perhaps sym_visibility, and a region
+	Global      // has sym_name
+	Initializer // has a region that runs once, before any function
 	Return
 	Jump // has successors, and gives a [Fork]
 )

@@ -16,26 +16,31 @@ import (
 // importer is the state of one import. Its methods unwind to [graph.Catch].
 type importer struct {
 	Dialect
-	module      graph.Module
-	summary     frontend.Summary
-	symbols     map[syntax.Symbol]*syntax.Op
-	entries     []*syntax.Op
-	variables   map[*syntax.Op]*graph.Global
-	filledBytes int64
-	budget      int // how many more ops and values may be lowered
-	depth       int // of calls
-	resultSizes int // how many named sizes calls have defined
-	unsupported frontend.UnsupportedError
-	reported    map[*syntax.Op]bool
+	module       graph.Module
+	summary      frontend.Summary
+	symbols      map[syntax.Symbol]*syntax.Op
+	entries      []*syntax.Op
+	initializers []*syntax.Op
+	start        *startup // while they are being lowered
+	conditional  int      // how many branches and loops are being lowered
+	variables    map[*syntax.Op]*Variable
+	filledBytes  int64
+	budget       int // how many more ops and values may be lowered
+	depth        int // of calls
+	resultSizes  int // how many named sizes calls have defined
+	unsupported  frontend.UnsupportedError
+	reported     map[*syntax.Op]bool
 }
 
 // Import reads MLIR text that is written in the dialect.
 func (d Dialect) Import(data []byte, opt frontend.Options) (*graph.Module, frontend.Summary, error) {
-	top, err := d.parse(syntax.Case{Path: opt.Path, Text: string(data)})
+	c := syntax.Whole(opt.Path, data)
+	top, err := d.parse(c)
 	if err != nil {
-		return nil, frontend.Summary{}, err
+		return nil, frontend.Summary{}, c.Quote(err)
 	}
-	return d.importModule(top, opt, false)
+	m, summary, err := d.importModule(top, opt, false)
+	return m, summary, c.Quote(err)
 }
 
 // ImportOps is Import for a module that has been read already.
@@ -52,7 +57,7 @@ func (d Dialect) parse(c syntax.Case) (*syntax.Op, error) {
 	for op := range top.Walk() {
 		op.Name = d.unalias(op.Name)
 	}
-	return top, nil
+	return flattenModules(top), nil
 }
 
 // importModule takes a module with a check op for a test, whatever asTest says.
@@ -61,14 +66,15 @@ func (d Dialect) importModule(top *syntax.Op, opt frontend.Options, asTest bool)
 		Dialect:   d,
 		summary:   frontend.Summary{Operators: map[string]int{}, IsTest: asTest},
 		symbols:   map[syntax.Symbol]*syntax.Op{},
-		variables: map[*syntax.Op]*graph.Global{},
+		variables: map[*syntax.Op]*Variable{},
 		reported:  map[*syntax.Op]bool{},
 	}
 	err := graph.Catch(func() {
 		m.survey(top)
 		m.module.Unfoldable = m.summary.IsTest
-		m.declare(top)
+		m.declare(top, opt.ExporterNames)
 		m.checkInlining(top)
+		m.initialize(opt.Evaluate)
 		m.defineEntries(top, opt)
 	})
 	slices.SortStableFunc(m.unsupported.Nodes, func(a, b frontend.UnsupportedNode) int { return a.Loc.Line - b.Loc.Line })
@@ -108,7 +114,7 @@ func (m *importer) survey(top *syntax.Op) {
 		case i >= 0:
 			m.report(op, fmt.Errorf("type %s", types[i].Scalar()))
 		case rule.Role == Module && op != top:
-			m.report(op, errors.New("more than one module"))
+			m.report(op, errors.New("a module within a function"))
 		}
 	}
 }
@@ -122,11 +128,15 @@ func body(op *syntax.Op) *syntax.Block {
 }
 
 // declare notes the module's symbols and the signatures of its public functions.
-func (m *importer) declare(top *syntax.Op) {
+func (m *importer) declare(top *syntax.Op, exporterNames bool) {
 	name, _ := top.Attrs["sym_name"].(string)
 	m.module.Name = strings.Clone(name)
 	for _, op := range cmp.Or(body(top), &syntax.Block{}).Ops {
 		role := m.Ops[op.Name].Role
+		if role == Initializer {
+			m.initializers = append(m.initializers, op)
+			continue
+		}
 		if role != Function && role != Global {
 			if m.reported[op] {
 				continue
@@ -140,21 +150,23 @@ func (m *importer) declare(top *syntax.Op) {
 		m.symbols[syntax.Symbol(name)] = op
 		if role == Function && isPublic(op) {
 			m.entries = append(m.entries, op)
-			m.summary.Signatures = append(m.summary.Signatures, m.shareSizes(op, signature(op, name)))
+			m.summary.Signatures = append(m.summary.Signatures, m.shareSizes(op, signature(op, name, exporterNames)))
 		}
 	}
 }
 
-func signature(fn *syntax.Op, name string) frontend.Signature {
+func signature(fn *syntax.Op, name string, exporterNames bool) frontend.Signature {
 	if body(fn) == nil {
 		failf(fn, "the public function %.60q has no body", name)
 	}
 	s := frontend.Signature{Name: strings.Clone(name)}
-	for _, param := range body(fn).Params {
-		s.Inputs = append(s.Inputs, ports(strings.Clone(param.Name), param.Type)...)
+	results := attr[*syntax.Type](fn, "function_type").Results
+	inputs, outputs := portNames(fn, len(results), exporterNames)
+	for i, param := range body(fn).Params {
+		s.Inputs = append(s.Inputs, ports(inputs[i], param.Type)...)
 	}
-	for i, t := range attr[*syntax.Type](fn, "function_type").Results {
-		s.Outputs = append(s.Outputs, ports(fmt.Sprintf("output%d", i), t)...)
+	for i, t := range results {
+		s.Outputs = append(s.Outputs, ports(outputs[i], t)...)
 	}
 	return s
 }

@@ -73,10 +73,17 @@ var isAssociative = map[string]bool{
 	"stablehlo.and": true, "stablehlo.or": true, "stablehlo.xor": true,
 }
 
+// conditionally notes that ops may not run, or run often, until the function that it returns is called.
+func (s *Site) conditionally() func() {
+	s.importer.conditional++
+	return func() { s.importer.conditional-- }
+}
+
 // Branch is [graph.Builder.If] for any values. Both ways must give the op's results.
 func (s *Site) Branch(cond *graph.Value, then, otherwise func() []Value) []Value {
 	var like []Value
 	var fault error
+	defer s.conditionally()()
 	flat := func(way func() []Value) func() []*graph.Value {
 		return func() []*graph.Value {
 			if err := graph.Catch(func() { like = s.Conform("result", way(), s.Op.ResultTypes) }); err != nil {
@@ -96,6 +103,7 @@ func (s *Site) Branch(cond *graph.Value, then, otherwise func() []Value) []Value
 // Repeat is [graph.Builder.Loop] for any values, which must keep their structure.
 // The body returns whether to go on, or nil for yes, and the values for the next step.
 func (s *Site) Repeat(count, cond *graph.Value, carried []Value, body func(i *graph.Value, carried []Value) (*graph.Value, []Value)) []Value {
+	defer s.conditionally()()
 	last, _ := s.Loop(count, cond, s.Flatten(carried), func(i *graph.Value, parts []*graph.Value) graph.Step {
 		goOn, next := body(i, Rebuild(carried, parts))
 		step := graph.Step{Continue: goOn, Carried: s.Flatten(next)}

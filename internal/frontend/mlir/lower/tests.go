@@ -39,18 +39,20 @@ func (d Dialect) Tests(path string, data []byte) []frontend.Test {
 		whole := frontend.Test{Name: fmt.Sprintf("line %d", c.LinesBefore+1)}
 		top, err := d.parse(c)
 		if err != nil {
-			tests, anyChecks = append(tests, Failing(whole.Name, err)), true
+			tests, anyChecks = append(tests, Failing(whole.Name, c.Quote(err))), true
 			continue
 		}
 		found, checks := d.outline(top).tests()
-		nested := holds(top, func(op *syntax.Op) bool { return op != top && d.Ops[op.Name].Role == Module })
-		if (len(found) == 0 || nested) && holds(top, isCheck) { // the import says what is wrong
+		if len(found) == 0 && holds(top, isCheck) { // the import says what is wrong
 			whole.Import = func(opt frontend.Options) (*graph.Module, frontend.Summary, error) {
 				return d.importModule(top, opt, true)
 			}
 			found, checks = []frontend.Test{whole}, true
 		}
-		tests, anyChecks = append(tests, found...), anyChecks || checks
+		for _, test := range found {
+			tests = append(tests, quoting(c, test))
+		}
+		anyChecks = anyChecks || checks
 	}
 	if !anyChecks {
 		return nil
@@ -62,6 +64,14 @@ func (d Dialect) Tests(path string, data []byte) []frontend.Test {
 		}
 	}
 	return tests
+}
+
+// quoting adds the line at fault to a test's error.
+func quoting(c syntax.Case, test frontend.Test) frontend.Test {
+	return frontend.Test{Name: test.Name, Import: func(opt frontend.Options) (*graph.Module, frontend.Summary, error) {
+		m, summary, err := test.Import(opt)
+		return m, summary, c.Quote(err)
+	}}
 }
 
 // TestsIn is Tests for a module that has been read already.

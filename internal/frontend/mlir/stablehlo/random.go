@@ -19,9 +19,9 @@ func rng(s *lower.Site) *graph.Value {
 	if a.Rank() > 0 || !b.Equal(a.Type) {
 		s.Failf("%s needs two scalars of one type, not %s and %s", s.Op.Name, a.Type, b.Type)
 	}
-	counter := s.Variable(draws, nil, syntax.NamedType("i64"))
-	count := s.LoadGlobal(counter)
-	s.StoreGlobal(counter, s.WithNumber(graph.OpAdd, count, 1))
+	counter := s.Variable(draws, syntax.NamedType("i64"), nil, true)
+	count := s.Decode(s.Load(counter))
+	s.Store(counter, s.WithNumber(graph.OpAdd, count, 1))
 	key := s.DeriveKey(s.NewKey(0), count)
 	if s.Enum("rng_distribution", "", "UNIFORM", "NORMAL") != "NORMAL" {
 		return s.UniformBetween(key, shape, a, b)

@@ -129,8 +129,8 @@ func (p *Parser) BareAttr() Attr {
 func (p *Parser) wordAttr() Attr {
 	word := p.Word()
 	switch word {
-	case "dense", "dense_resource":
-		d := &Dense{body: p.enclosed("<", ">"), isResource: word != "dense"}
+	case "dense", "dense_resource", "sparse":
+		d := &Dense{body: p.enclosed("<", ">"), keyword: word}
 		p.Expect(":")
 		d.Type = p.Type()
 		return d
@@ -181,28 +181,21 @@ func (n Number) Int() (int, bool) {
 	return int(value), err == nil
 }
 
-// dialectName reads the name of a dialect's type or attribute, and returns what it stands for if it is an alias.
-func (p *Parser) dialectName(sigil string, name *string) Attr {
-	start := p.pos
-	p.Expect(sigil)
-	p.Word()
-	*name = p.text[start:p.pos]
-	if strings.HasPrefix(p.rest(), "<") {
-		return nil
-	}
-	alias := p.aliases[*name]
-	if alias == nil && !strings.Contains(*name, ".") {
-		p.failAt(start, "the alias %.60q is not defined", *name)
-	}
-	return alias
-}
-
 // body passes over the <...> that may follow a name directly.
 func (p *Parser) body() span {
 	if !strings.HasPrefix(p.rest(), "<") {
 		return span{p.source, p.pos, p.pos}
 	}
 	return p.enclosed("<", ">")
+}
+
+// SkipBrackets passes over a <...> or a [...] that must come next.
+func (p *Parser) SkipBrackets() {
+	if p.At("[") {
+		p.enclosed("[", "]")
+	} else {
+		p.enclosed("<", ">")
+	}
 }
 
 // Symbol reads a reference to a symbol.

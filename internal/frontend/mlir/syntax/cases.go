@@ -3,6 +3,7 @@ package syntax
 import (
 	"iter"
 	"strings"
+	"unsafe"
 )
 
 // caseMarker is the line that parts a file into cases, which are read independently.
@@ -13,6 +14,12 @@ type Case struct {
 	Path        string
 	Text        string
 	LinesBefore int
+}
+
+// Whole returns all of a file as one case. Its text is the data itself, which may be mostly
+// weights, so that must not change while the ops are in use. Names and strings in them are copies.
+func Whole(path string, data []byte) Case {
+	return Case{Path: path, Text: unsafe.String(unsafe.SliceData(data), len(data))}
 }
 
 // Cases yields the parts of a file that "// -----" lines separate.

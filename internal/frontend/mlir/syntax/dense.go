@@ -2,22 +2,20 @@ package syntax
 
 import (
 	"encoding/binary"
-	"encoding/hex"
 	"errors"
 	"slices"
-	"strings"
 
 	"github.com/eyrie-ml/eyrie/tensor"
 )
 
-// Dense is a tensor literal: dense<...> or dense_resource<...>.
+// Dense is a tensor literal: dense<...>, dense_resource<...> or sparse<...>.
 type Dense struct {
 	Type *Type
 
-	body       span
-	isResource bool
-	raw        *[]byte // in place of the body, in a binary file
-	parts      []*tensor.Tensor
+	body    span
+	keyword string
+	raw     *[]byte // in place of the body, in a binary file
+	parts   []*tensor.Tensor
 }
 
 // denseOf returns the parts of the literal that MLIR stores as these bytes.
@@ -76,7 +74,9 @@ func (d *Dense) decode(p *Parser) (parts []*tensor.Tensor) {
 	switch count := size / t.Held().Size(); {
 	case d.raw != nil:
 		parts = p.denseOf(t, *d.raw)
-	case d.isResource:
+	case d.keyword == "sparse":
+		parts = p.sparse(t, size)
+	case d.keyword == "dense_resource":
 		parts = p.denseOf(t, p.resource())
 	case p.At(`"`):
 		parts = p.denseOf(t, p.rawString().hexBytes(0))
@@ -148,16 +148,6 @@ func (p *Parser) element(stored *Type, parts []*tensor.Tensor, index int) {
 	if err := stored.setElement(parts[0], index, p.number()); err != nil {
 		p.failAt(start, "%w", err)
 	}
-}
-
-// hexBytes decodes what follows 0x and some digits to skip.
-func (s span) hexBytes(skip int) []byte {
-	digits, prefixed := strings.CutPrefix(s.String(), "0x")
-	data, err := hex.DecodeString(digits[min(skip, len(digits)):])
-	if err != nil || !prefixed || len(digits) < skip {
-		s.parser().Failf("expected 0x and pairs of hexadecimal digits")
-	}
-	return data
 }
 
 // unpackBools takes a bit or a byte for each element: versions of MLIR differ.

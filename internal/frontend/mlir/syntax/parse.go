@@ -15,18 +15,15 @@ type Grammar interface {
 	TypeForm(name string) TypeForm
 }
 
-// Parse reads a file, and returns its module: the one that is written out, or
-// else one around the ops of the file. An error is a [*graph.Error].
-func Parse(path string, data []byte, grammar Grammar) (module *Op, err error) {
-	return Case{Path: path, Text: string(data)}.Parse(grammar)
-}
+const byteOrderMark = "\uFEFF"
 
-// Parse is like the function [Parse], for a part of a file.
+// Parse returns the case's module: the one that is written out, or else one
+// around its ops. An error is a [*graph.Error].
 func (c Case) Parse(grammar Grammar) (module *Op, err error) {
-	text := strings.TrimPrefix(c.Text, "\uFEFF")
+	text := strings.TrimPrefix(c.Text, byteOrderMark)
 	s := &source{
 		path: c.Path, text: text, linesBefore: c.LinesBefore, lineStarts: []int{0},
-		grammar: grammar, aliases: map[string]Attr{}, blobs: map[string]*blob{},
+		grammar: grammar, aliases: map[string]*alias{}, blobs: map[string]*blob{},
 	}
 	for line := range strings.Lines(text) {
 		if strings.HasSuffix(line, "\n") {
@@ -43,14 +40,8 @@ func (p *Parser) file() *Op {
 		switch {
 		case p.Accept(metadataStart):
 			p.metadata()
-		case p.Accept("#"):
-			name := "#" + p.Word()
-			p.Expect("=")
-			p.aliases[name] = p.Attr()
-		case p.Accept("!"):
-			name := "!" + p.Word()
-			p.Expect("=")
-			p.aliases[name] = p.Type()
+		case p.At("#"), p.At("!"):
+			p.defineAlias()
 		default:
 			block.Ops = append(block.Ops, p.op())
 		}

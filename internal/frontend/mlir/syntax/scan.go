@@ -19,8 +19,10 @@ type source struct {
 	linesBefore int // the text, in its file
 	lineStarts  []int
 	grammar     Grammar
-	aliases     map[string]Attr  // by name, with the # or !
-	blobs       map[string]*blob // of dense_resource
+	aliases     map[string]*alias // by name, with the # or !
+	definitions map[string]int    // where aliases are, once one is used before that
+	blobs       map[string]*blob  // of dense_resource
+	sparseBytes int
 }
 
 // span is a stretch of a file, left to be read later.
@@ -37,8 +39,9 @@ func (s span) parser() *Parser { return &Parser{source: s.source, pos: s.start, 
 // they read, and on a syntax error unwind to [graph.Catch].
 type Parser struct {
 	*source
-	pos, end int
-	depth    int
+	pos, end  int
+	depth     int
+	aliasUses int
 }
 
 // Loc returns the location of the next token.
@@ -160,7 +163,7 @@ func (p *Parser) Word() string {
 	if !isLetter(p.peek()) {
 		p.unexpected("a name")
 	}
-	return p.take(inWord)
+	return strings.Clone(p.take(inWord))
 }
 
 // name reads what follows a sigil such as %.
@@ -170,7 +173,7 @@ func (p *Parser) name(sigil string) string {
 	if name == "" {
 		p.unexpected("a name after " + sigil)
 	}
-	return name
+	return strings.Clone(name)
 }
 
 func (p *Parser) count() int {
@@ -188,6 +191,11 @@ func (p *Parser) count() int {
 func (p *Parser) rawString() span {
 	p.Expect(`"`)
 	start := p.pos
+	// Weights are long strings without escapes, and a search for one byte is the fastest.
+	if text, _, closed := strings.Cut(p.rest(), `"`); closed && !strings.Contains(text, `\`) && !strings.Contains(text, "\n") {
+		p.pos += len(text) + 1
+		return span{p.source, start, p.pos - 1}
+	}
 	for {
 		i := strings.IndexAny(p.rest(), "\"\\\n")
 		if i < 0 || p.text[p.pos+i] == '\n' {

@@ -1,11 +1,8 @@
 package tosa
 
 import (
-	"slices"
-
 	"github.com/eyrie-ml/eyrie/internal/frontend/mlir/lower"
 	"github.com/eyrie-ml/eyrie/internal/frontend/mlir/syntax"
-	"github.com/eyrie-ml/eyrie/internal/graph"
 )
 
 func constant(s site) []lower.Value {
@@ -36,8 +33,8 @@ func variableForm(p *syntax.Parser, op *syntax.Op) {
 	op.Attrs["type"] = t
 }
 
-// variable returns the global that the op names, and its type.
-func (s site) variable() (*graph.Global, *syntax.Type) {
+// variable returns the global that the op names.
+func (s site) variable() *lower.Variable {
 	if name, ok := s.Op.Attrs["name"].(string); ok {
 		s.Op.Attrs["name"] = syntax.Symbol(name)
 	}
@@ -51,22 +48,12 @@ func (s site) variable() (*graph.Global, *syntax.Type) {
 	if declaration.Has("var_shape") { // the generic syntax gives the shape apart
 		t = &syntax.Type{Name: "tensor", Text: "tensor of " + t.Text, Element: t.Scalar(), Shape: declaration.Ints("var_shape")}
 	}
-	if t.Unranked || slices.ContainsFunc(t.Shape, func(size int) bool { return size < 0 }) {
-		s.Unsupportedf("a variable whose shape may change")
-	}
-	if t.IsComplex() {
-		s.Unsupportedf("a variable of type %s", t)
-	}
-	return s.Variable(declaration.Op, attrs["initial_value"], t), t
+	return s.Variable(declaration.Op, t, attrs["initial_value"], true)
 }
 
-func readVariable(s site) []lower.Value {
-	global, t := s.variable()
-	return []lower.Value{lower.FromParts(t, s.LoadGlobal(global))}
-}
+func readVariable(s site) []lower.Value { return []lower.Value{s.Load(s.variable())} }
 
 func writeVariable(s site) []lower.Value {
-	global, t := s.variable()
-	s.StoreGlobal(global, s.Flatten(s.Conform("operand", s.Operands, []*syntax.Type{t}))[0])
+	s.Store(s.variable(), s.Operands[0])
 	return nil
 }

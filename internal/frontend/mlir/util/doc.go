@@ -1,6 +1,5 @@
-// Package util is the part of IREE's util dialect that models use: globals and
-// functions. An immutable global becomes a constant.
+// Package util is the ops of IREE's util dialect that programs use as input, and those of ml_program: functions and globals.
 //
-// Imports: internal/frontend/mlir/builtin, internal/frontend/mlir/lower,
+// Imports: tensor, internal/frontend/mlir/builtin, internal/frontend/mlir/lower,
 // internal/frontend/mlir/syntax, internal/graph.
 package util
