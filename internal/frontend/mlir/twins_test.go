@@ -44,7 +44,7 @@ func TestCorpusArtifactsReadAsTheirTwins(t *testing.T) {
 func compareTwins(t *testing.T, name string, artifact, text []byte) {
 	t.Helper()
 	fromBytes, errBytes := vhlo.Parse(name, artifact)
-	fromText, errText := syntax.Parse(name, text, dialects)
+	fromText, errText := syntax.Whole(name, text).Parse(dialects)
 	if err := errors.Join(errBytes, errText); err != nil {
 		t.Fatal(err)
 	}

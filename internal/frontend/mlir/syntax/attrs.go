@@ -1,6 +1,7 @@
 package syntax
 
 import (
+	"cmp"
 	"strconv"
 	"strings"
 
@@ -71,7 +72,7 @@ func (p *Parser) Fields() Dict {
 func (p *Parser) Attr() Attr {
 	switch a := p.BareAttr().(type) {
 	case Number:
-		a.Type = p.optionalType()
+		a.Type = cmp.Or(p.optionalType(), a.Type) // an alias may have one
 		return a
 	case *Opaque:
 		if t := p.optionalType(); t != nil {
