@@ -84,8 +84,12 @@ func (s *Session) Run(ctx context.Context, inputs Values) (Values, error) {
 // outputs' contents are undefined.
 //
 // Otherwise it allocates nothing for input shapes that the session has lately
-// seen, unless the function calls imports, keeps state or stacks the results of a loop.
+// seen, unless the function calls imports, keeps state, stacks the results of a loop
+// or has complex inputs or outputs.
 func (s *Session) RunInto(ctx context.Context, inputs, outputs []*tensor.Tensor) error {
+	if hasComplex(s.function.Definition()) {
+		return s.runComplex(ctx, inputs, outputs)
+	}
 	return s.function.Call(ctx, s.state.globals, inputs, outputs)
 }
 
@@ -94,6 +98,9 @@ func (s *Session) RunInto(ctx context.Context, inputs, outputs []*tensor.Tensor)
 // from data, it leaves nil an output that has a named size.
 // RunInto fills such an entry, so set it to nil again before the next call.
 func (s *Session) NewOutputs(inputs []*tensor.Tensor) ([]*tensor.Tensor, error) {
+	if hasComplex(s.function.Definition()) {
+		return s.newComplexOutputs(inputs)
+	}
 	return s.function.NewOutputs(inputs)
 }
 

@@ -64,7 +64,7 @@ func signatureOf(f *host.Function) Signature {
 }
 
 func publicParam(p host.Param) Param {
-	if p.HasAnyRank() {
+	if p = p.Whole(); p.HasAnyRank() {
 		return Param{Name: p.Name, DType: p.DType, Unranked: true}
 	}
 	return Param{Name: p.Name, DType: p.DType, Dims: convert(p.Dims, func(d host.Dim) Dim { return Dim{int(d.Size), d.Name} })}

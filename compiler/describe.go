@@ -3,6 +3,7 @@ package compiler
 import (
 	"context"
 	"errors"
+	"slices"
 
 	"github.com/eyrie-ml/eyrie"
 	"github.com/eyrie-ml/eyrie/internal/formats"
@@ -40,8 +41,9 @@ func Describe(ctx context.Context, path string, opts ...Option) (*Description, e
 			for _, fn := range source.Funcs {
 				required := len(fn.Params) - len(fn.Defaults)
 				d.Functions = append(d.Functions, eyrie.Signature{
-					Name: fn.Name, Inputs: inferred(fn.Inputs, fn.Params[:required]), Outputs: inferred(fn.Outputs, fn.Results),
-					Optional: inferred(fn.Inputs[required:], fn.Params[required:]),
+					Name: fn.Name, Inputs: inferred(fn.Inputs, fn.ComplexInputs, fn.Params[:required]),
+					Outputs:  inferred(fn.Outputs, fn.ComplexOutputs, fn.Results),
+					Optional: inferred(fn.Inputs[required:], fn.ComplexInputs, fn.Params[required:]),
 				})
 			}
 		case errors.Is(err, errors.ErrUnsupported):
@@ -64,9 +66,13 @@ func param(name string, t graph.Type) eyrie.Param {
 	return p
 }
 
-func inferred(names []string, values []*graph.Value) (params []eyrie.Param) {
+func inferred(names, complexNames []string, values []*graph.Value) (params []eyrie.Param) {
 	for i, v := range values {
-		if params = append(params, param(names[i], v.Type)); v.From(graph.OpAnyRank) != nil {
+		t := v.Type
+		if slices.Contains(complexNames, names[i]) {
+			t = graph.Type{DType: t.DType.Complex(), Shape: t.Shape[:t.Rank()-1]}
+		}
+		if params = append(params, param(names[i], t)); v.From(graph.OpAnyRank) != nil {
 			params[i].Dims, params[i].Unranked = nil, true
 		}
 	}

@@ -30,11 +30,17 @@ func (e *MismatchError) Error() string {
 
 // Compare returns nil if got has the type and shape of want, and values within
 // tol of it. Integers and booleans must be equal. A NaN matches any NaN, and an
-// infinity only itself. If just values differ, the error is a [*MismatchError].
+// infinity only itself. The parts of complex numbers are compared each alone. If
+// just values differ, the error is a [*MismatchError].
 func Compare(got, want *Tensor, tol Tolerance) error {
-	return CompareFunc(got, want, func(i int) bool {
-		return got.Bits(i) == want.Bits(i) || want.dtype.IsFloat() && tol.allows(got.Float(i), want.Float(i))
-	})
+	x, y := got.Parts(), want.Parts()
+	match := func(i int) bool {
+		return x.Bits(i) == y.Bits(i) || y.dtype.IsFloat() && tol.allows(x.Float(i), y.Float(i))
+	}
+	if y == want {
+		return CompareFunc(got, want, match)
+	}
+	return CompareFunc(got, want, func(i int) bool { return match(2*i) && match(2*i+1) })
 }
 
 // CompareFunc is like [Compare], but asks match about the elements at each position in row-major order.

@@ -37,6 +37,10 @@ const (
 	U4
 	I2
 	U2
+
+	// The complex types hold pairs of F32 and of F64.
+	C64
+	C128
 )
 
 type class uint8
@@ -45,6 +49,7 @@ const (
 	signed class = iota + 1
 	unsigned
 	float
+	pair
 )
 
 type dtypeInfo struct {
@@ -81,9 +86,12 @@ var dtypes = [...]dtypeInfo{
 	U4:         {"u4", 4, unsigned},
 	I2:         {"i2", 2, signed},
 	U2:         {"u2", 2, unsigned},
+
+	C64:  {"c64", 64, pair},
+	C128: {"c128", 128, pair},
 }
 
-// DTypes lists the element types that models compute in: all but the [StorageDTypes].
+// DTypes lists the element types that kernels compute in: all but the [StorageDTypes] and the complex ones.
 func DTypes() []DType { return dtypeRange(Bool, F64) }
 
 // StorageDTypes lists the types for which [DType.IsStorage] holds.
@@ -100,7 +108,7 @@ func dtypeRange(first, last DType) []DType {
 // ParseDType reads a name that [DType.String] gives, or MLIR's spelling of it
 // (i1, si8, ui8).
 func ParseDType(name string) (DType, error) {
-	all := append(DTypes(), StorageDTypes()...)
+	all := dtypeRange(Bool, C128)
 	for _, t := range all {
 		own := t.String()
 		if name == own || t == Bool && name == "i1" ||

@@ -9,7 +9,7 @@ import (
 // Element is the set of Go types that stand for the element types.
 type Element interface {
 	bool | int8 | int16 | int32 | int64 | uint8 | uint16 | uint32 | uint64 |
-		Float16 | BFloat16 | float32 | float64
+		Float16 | BFloat16 | float32 | float64 | complex64 | complex128
 }
 
 // DTypeOf returns the element type that T stands for.
@@ -39,6 +39,10 @@ func DTypeOf[T Element]() DType {
 		return BF16
 	case *float32:
 		return F32
+	case *complex64:
+		return C64
+	case *complex128:
+		return C128
 	default:
 		return F64
 	}
@@ -46,8 +50,12 @@ func DTypeOf[T Element]() DType {
 
 // Bits returns the bit pattern of element i, zero-extended. Like every
 // accessor of single elements it counts in row-major order, and panics if i is
-// out of range.
+// out of range. Of a complex number these read the real part, and write it with
+// an imaginary part of 0; [Tensor.Parts] reaches both.
 func (t *Tensor) Bits(i int) uint64 {
+	if t.dtype.IsComplex() {
+		return t.Parts().Bits(2 * i)
+	}
 	switch t.dtype.Size() {
 	case 1:
 		return uint64(t.data[i] & t.dtype.byteMask())
@@ -68,6 +76,11 @@ func (t *Tensor) SetBits(i int, v uint64) {
 	if t.dtype == Bool {
 		v = min(v, 1)
 	}
+	if t.dtype.IsComplex() {
+		t.Parts().SetBits(2*i, v)
+		t.Parts().SetBits(2*i+1, 0)
+		return
+	}
 	switch t.dtype.Size() {
 	case 1:
 		t.data[i] = byte(v) & t.dtype.byteMask()
@@ -85,7 +98,7 @@ func (t *Tensor) Float(i int) float64 {
 	if t.dtype.hasFormat() {
 		return formats[t.dtype].Decode(int(t.Bits(i)))
 	}
-	switch t.dtype {
+	switch t.dtype.Part() {
 	case F32:
 		return float64(math.Float32frombits(uint32(t.Bits(i))))
 	case F64:
@@ -106,7 +119,7 @@ func (t *Tensor) SetFloat(i int, v float64) {
 		t.SetBits(i, uint64(formats[t.dtype].Encode(v)))
 		return
 	}
-	switch t.dtype {
+	switch t.dtype.Part() {
 	case F32:
 		t.SetBits(i, uint64(math.Float32bits(float32(v))))
 	case F64:
@@ -122,7 +135,7 @@ func (t *Tensor) SetFloat(i int, v float64) {
 // A floating-point value is truncated and saturated, and NaN gives 0.
 func (t *Tensor) Int(i int) int64 {
 	switch {
-	case t.dtype.IsFloat():
+	case t.dtype.Part().IsFloat():
 		return int64(saturate(t.Float(i), I64))
 	case t.dtype.IsSigned():
 		unused := 64 - t.dtype.Bits()
@@ -136,9 +149,9 @@ func (t *Tensor) Int(i int) int64 {
 // type rounds once, to nearest even, and a Bool becomes true if v is not 0.
 func (t *Tensor) SetInt(i int, v int64) {
 	switch {
-	case t.dtype == F64:
+	case t.dtype.Part() == F64:
 		t.SetFloat(i, float64(v))
-	case t.dtype.IsFloat():
+	case t.dtype.Part().IsFloat():
 		t.SetFloat(i, roundToOdd(v))
 	default:
 		t.SetBits(i, uint64(v))

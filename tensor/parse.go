@@ -16,6 +16,7 @@ import (
 //	2x2xf32=[1 2][3 4]    brackets are optional, but must fit the shape
 //	1x128xi64=1           one value fills the tensor
 //	f32=-inf              a scalar; nan is a value too
+//	2xc64=1+2i -0.5i      complex numbers, with i or j and no spaces
 //	0x3xf32=              no elements
 //	2x2xf32               all zeros
 //
@@ -173,6 +174,8 @@ func parseElements(text string, dtype DType, shape []int) (*Tensor, error) {
 
 func (t *Tensor) parseElement(i int, token string) error {
 	switch {
+	case t.dtype.IsComplex():
+		return t.parseComplex(i, token)
 	case t.dtype.IsFloat():
 		return t.parseFloat(i, token)
 	case t.dtype.IsSigned():

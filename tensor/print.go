@@ -61,6 +61,8 @@ func (t *Tensor) bracketsAt(i int) int {
 // ElementString returns the shortest text that reads back as element i.
 func (t *Tensor) ElementString(i int) string {
 	switch {
+	case t.dtype.IsComplex():
+		return t.complexString(i)
 	case t.dtype.IsSigned():
 		return strconv.FormatInt(t.Int(i), 10)
 	case !t.dtype.IsFloat():

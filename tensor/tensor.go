@@ -138,7 +138,7 @@ func Data[T Element](t *Tensor) ([]T, error) {
 		return []T{}, nil
 	}
 	data := t.data
-	if address(data)%uintptr(want.Size()) != 0 {
+	if address(data)%uintptr(want.Part().Size()) != 0 {
 		data = t.Clone().data
 	}
 	return unsafe.Slice((*T)(unsafe.Pointer(&data[0])), t.Len()), nil

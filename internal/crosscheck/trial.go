@@ -37,10 +37,13 @@ type Trial struct {
 
 // NewTrial runs the reference evaluator, which may take many seconds.
 func NewTrial(ctx context.Context, m *graph.Module, f *graph.Func, inputs []*tensor.Tensor, tolerance tensor.Tolerance) (*Trial, error) {
-	t := &Trial{outer: *m, function: f, inputs: inputs, tolerance: tolerance}
+	t := &Trial{outer: *m, function: f, tolerance: tolerance}
+	for _, input := range inputs {
+		t.inputs = append(t.inputs, input.Parts())
+	}
 	t.outer.Funcs = nil
 	var err error
-	if t.want, err = reference.NewEvaluator(m).RunContext(ctx, f, inputs); err != nil {
+	if t.want, err = reference.NewEvaluator(m).RunContext(ctx, f, t.inputs); err != nil {
 		return nil, err
 	}
 	return t, nil
@@ -49,7 +52,7 @@ func NewTrial(ctx context.Context, m *graph.Module, f *graph.Func, inputs []*ten
 // module returns a copy, since passes replace the function's block.
 func (t *Trial) module() *graph.Module {
 	m, f := t.outer, *t.function
-	m.Funcs = []*graph.Func{&f}
+	m.Funcs, f.ComplexInputs, f.ComplexOutputs = []*graph.Func{&f}, nil, nil // trials deal in parts
 	return &m
 }
 

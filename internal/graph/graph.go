@@ -33,6 +33,8 @@ type Func struct {
 	Inputs   []string         // a name for each parameter
 	Outputs  []string         // a name for each result
 	Defaults []*tensor.Tensor // of the last parameters
+	// ComplexInputs and ComplexOutputs name those that users see as complex numbers, whose parts lie along their last axis.
+	ComplexInputs, ComplexOutputs []string
 	// Growing lists the parameters of a private function that its caller will keep extending; see [Func.Extensions].
 	Growing []int
 	*Block

@@ -62,6 +62,9 @@ func checkType(t Type) error {
 	if !t.DType.Valid() {
 		return errors.New("no element type")
 	}
+	if t.DType.IsComplex() {
+		return fmt.Errorf("%s is not a real type", t.DType)
+	}
 	if t.Rank() > MaxRank {
 		return fmt.Errorf("%d axes are more than the limit of %d", t.Rank(), MaxRank)
 	}

@@ -53,6 +53,7 @@ func ReadSignature(r *wire.Reader) Signature {
 }
 
 func appendParam(b []byte, p Param) []byte {
+	p = p.Whole()
 	b = wire.AppendInt(wire.AppendBytes(b, p.Name), p.DType)
 	return wire.AppendList(b, p.Dims, func(b []byte, d Dim) []byte {
 		return wire.AppendBytes(wire.AppendInt(b, d.Size), d.Name)
@@ -64,7 +65,7 @@ func readParam(r *wire.Reader) Param {
 		Name:  wire.String(r),
 		DType: wire.Int[tensor.DType](r),
 		Dims:  wire.List(r, func(r *wire.Reader) Dim { return Dim{wire.Int[int64](r), wire.String(r)} }),
-	}
+	}.inParts()
 }
 
 func appendInstr(b []byte, in Instr) []byte {

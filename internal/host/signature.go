@@ -20,6 +20,24 @@ type Param struct {
 	Name  string
 	DType tensor.DType
 	Dims  []Dim
+	// Complex says that the last axis holds the two parts of what users see as complex numbers.
+	Complex bool
+}
+
+// Whole returns the input or output as users see it.
+func (p Param) Whole() Param {
+	if !p.Complex {
+		return p
+	}
+	return Param{Name: p.Name, DType: p.DType.Complex(), Dims: p.Dims[:len(p.Dims)-1]}
+}
+
+// inParts undoes Whole.
+func (p Param) inParts() Param {
+	if !p.DType.IsComplex() {
+		return p
+	}
+	return Param{Name: p.Name, DType: p.DType.Part(), Dims: append(slices.Clip(p.Dims), Fixed(2)), Complex: true}
 }
 
 // A Dim is the size of an axis: Size when Name is empty, and otherwise known
@@ -64,7 +82,9 @@ func (p Param) String() string { return strconv.Quote(p.Name) + ": " + p.Type() 
 
 // Equal reports whether the signatures have the same names and types.
 func (s Signature) Equal(other Signature) bool {
-	same := func(a, b Param) bool { return a.Name == b.Name && a.DType == b.DType && slices.Equal(a.Dims, b.Dims) }
+	same := func(a, b Param) bool {
+		return a.Name == b.Name && a.DType == b.DType && slices.Equal(a.Dims, b.Dims) && a.Complex == b.Complex
+	}
 	return s.Name == other.Name && slices.EqualFunc(s.Inputs, other.Inputs, same) && slices.EqualFunc(s.Outputs, other.Outputs, same)
 }
 

@@ -80,11 +80,12 @@ func copiesPrefix(d *fuse.Dispatch, extensions []graph.Extension) bool {
 }
 
 func signature(f *graph.Func) host.Signature {
-	params := func(names []string, values []*graph.Value) (list []host.Param) {
+	params := func(names, complexNames []string, values []*graph.Value) (list []host.Param) {
 		for i, v := range values {
 			if list = append(list, Param(names[i], v.Type)); v.From(graph.OpAnyRank) != nil {
 				list[i].Dims = host.AnyRank()
 			}
+			list[i].Complex = slices.Contains(complexNames, names[i])
 			for axis, size := range v.Shape {
 				if d := &list[i].Dims[axis]; f.Private && !d.IsFixed() {
 					d.Name = size.String() // which tells 2*n from a size named "2*n"
@@ -93,7 +94,7 @@ func signature(f *graph.Func) host.Signature {
 		}
 		return list
 	}
-	return host.Signature{Name: f.Name, Inputs: params(f.Inputs, f.Params), Outputs: params(f.Outputs, f.Results)}
+	return host.Signature{Name: f.Name, Inputs: params(f.Inputs, f.ComplexInputs, f.Params), Outputs: params(f.Outputs, f.ComplexOutputs, f.Results)}
 }
 
 // Param returns an input or output as a module describes it.

@@ -135,7 +135,7 @@ func defaultSize(p eyrie.Param, axis int) int {
 // id, a mask that hides nothing and a safe divisor. Token types are 0, since
 // some models have only one.
 func fill(t *tensor.Tensor, name string, seed uint64) {
-	switch {
+	switch t = t.Parts(); {
 	case t.DType().IsFloat():
 		random := rand.New(rand.NewPCG(seed, 0))
 		for i := range t.Len() {

@@ -27,6 +27,7 @@ var typeCodes = map[tensor.DType]string{
 	tensor.I8:   "i1", tensor.I16: "i2", tensor.I32: "i4", tensor.I64: "i8",
 	tensor.U8: "u1", tensor.U16: "u2", tensor.U32: "u4", tensor.U64: "u8",
 	tensor.F16: "f2", tensor.BF16: "V2", tensor.F32: "f4", tensor.F64: "f8",
+	tensor.C64: "c8", tensor.C128: "c16",
 }
 
 // The header is a Python dictionary with these three keys, in any order.
@@ -103,7 +104,7 @@ func parseTypeCode(code string) (tensor.DType, error) {
 	if code == "" {
 		return tensor.Invalid, fmt.Errorf("structured arrays are not supported%.0w", errors.ErrUnsupported)
 	}
-	return tensor.Invalid, fmt.Errorf("NumPy type %.20q is not a bool, an integer or a float of up to 64 bits%.0w", code, errors.ErrUnsupported)
+	return tensor.Invalid, fmt.Errorf("NumPy type %.20q is not a bool, an integer, a float of up to 64 bits or a pair of floats%.0w", code, errors.ErrUnsupported)
 }
 
 // encodeHeader uses version 1, which has room for any shape of up to tensor.MaxRank.

@@ -28,7 +28,7 @@ func Read(r io.Reader) (*tensor.Tensor, error) {
 		return nil, fmt.Errorf("data of %s: %w", typeText, err)
 	}
 	if h.bigEndian {
-		for element := range slices.Chunk(data, h.dtype.Size()) {
+		for element := range slices.Chunk(data, h.dtype.Part().Size()) {
 			slices.Reverse(element)
 		}
 	}

@@ -128,7 +128,7 @@ func TestBadFiles(t *testing.T) {
 		Magic + "\x01\x00\xff\x00{":              "header: unexpected EOF after 1 of 255 bytes",
 		withHeader("{'descr': '<f4'}"):           "lacks",
 		shaped("'|O'", "(1,)"):                   `NumPy type "O"`,
-		shaped("'<c8'", "(1,)"):                  `NumPy type "c8"`,
+		shaped("'<c32'", "(1,)"):                 `NumPy type "c32"`,
 		shaped("[('a', '<f4')]", "(1,)"):         "structured",
 		shaped("'<f4'", "(-1,)"):                 "negative",
 		shaped("'<f4'", "(n,)"):                  "bad size",
