@@ -2,6 +2,7 @@ package nn
 
 import (
 	"math"
+	"slices"
 
 	"github.com/eyrie-ml/eyrie/internal/dim"
 	"github.com/eyrie-ml/eyrie/internal/graph"
@@ -28,6 +29,9 @@ func (b Builder) Interleave(z Complex) *graph.Value {
 // Deinterleave undoes [Builder.Interleave].
 func (b Builder) Deinterleave(x *graph.Value) Complex {
 	last := x.Rank() - 1
+	if last < 0 || !x.Shape[last].Is(2) {
+		b.Failf("the last axis of %s does not hold complex numbers", x.Type)
+	}
 	part := func(i int) *graph.Value {
 		return b.AssumeShape(b.SliceAxis(x, last, dim.Const(i), dim.Const(1)), x.Shape[:last])
 	}
@@ -65,6 +69,34 @@ func (b Builder) ComplexProduct(z, w Complex, product func(x, y *graph.Value) *g
 	}
 }
 
+// maxSpelledTerms is the longest sum for which one elementwise pass beats four products.
+const maxSpelledTerms = 4
+
+// ComplexDot is [graph.Builder.Dot] for complex numbers.
+func (b Builder) ComplexDot(z, w Complex, batch, contract int) Complex {
+	product := b.ComplexProduct(z, w, func(x, y *graph.Value) *graph.Value { return b.Dot(x, y, batch, contract) })
+	shape, rows := product.Re.Shape, z.Re.Rank()-contract
+	terms, fixed := z.Re.Shape[rows:].Count().Const()
+	if !fixed || terms > maxSpelledTerms {
+		return product
+	}
+	for k := range terms {
+		factor := func(v Complex, axis int, axes []int) Complex {
+			return v.Map(func(x *graph.Value) *graph.Value {
+				before, after := x.Shape[:axis], x.Shape[axis+contract:]
+				x = b.SliceAxis(b.AssumeShape(x, slices.Concat(before, dim.Shape{dim.Const(terms)}, after)), axis, dim.Const(k), dim.Const(1))
+				return b.Broadcast(b.Squeeze(x, []int{axis}), shape, axes)
+			})
+		}
+		next := b.ComplexMul(factor(z, rows, graph.AxisRange(0, rows)), factor(w, batch, graph.OtherAxes(len(shape), graph.AxisRange(batch, rows))))
+		if k > 0 {
+			next = b.ComplexAdd(product, next)
+		}
+		product = next
+	}
+	return product
+}
+
 // ComplexSquare returns z * z, with no cancellation near the diagonals.
 func (b Builder) ComplexSquare(z Complex) Complex {
 	x, y := b.term(z.Re), b.term(z.Im)
@@ -95,14 +127,24 @@ func (b Builder) ComplexBelow(z, w Complex) *graph.Value {
 	return x.lt(u).or(x.eq(u).and(b.term(z.Im).lt(b.term(w.Im)))).v
 }
 
+// ComplexMin returns the earlier in the order of [Builder.ComplexBelow], or one that has a NaN.
+func (b Builder) ComplexMin(z, w Complex) Complex {
+	return b.pickPassingNaN(b.ComplexBelow(z, w), z, w)
+}
+
+// ComplexMax returns the later in the order of [Builder.ComplexBelow], or one that has a NaN.
+func (b Builder) ComplexMax(z, w Complex) Complex {
+	return b.pickPassingNaN(b.ComplexBelow(w, z), z, w)
+}
+
+func (b Builder) pickPassingNaN(cond *graph.Value, z, w Complex) Complex {
+	first := b.term(cond).and(b.term(b.ComplexEqual(w, w))).or(b.term(b.ComplexEqual(z, z)).apply(graph.OpNot))
+	return Complex{b.Apply(graph.OpSelect, first.v, z.Re, w.Re), b.Apply(graph.OpSelect, first.v, z.Im, w.Im)}
+}
+
 // ComplexEqual reports where both parts are equal.
 func (b Builder) ComplexEqual(z, w Complex) *graph.Value {
 	return b.Apply(graph.OpAnd, b.Apply(graph.OpEq, z.Re, w.Re), b.Apply(graph.OpEq, z.Im, w.Im))
-}
-
-// ComplexSelect returns z where cond holds, and w elsewhere.
-func (b Builder) ComplexSelect(cond *graph.Value, z, w Complex) Complex {
-	return Complex{b.Apply(graph.OpSelect, cond, z.Re, w.Re), b.Apply(graph.OpSelect, cond, z.Im, w.Im)}
 }
 
 // A point is x + iy in f64, in a formula.

@@ -59,6 +59,27 @@ func (b Builder) DFT(x *graph.Value, axis int, f Fourier) *graph.Value {
 	})
 }
 
+// DFTOfLastAxes transforms along as many axes as there are lengths, which come just before the parts.
+// If it is one-sided, that is along the last of them.
+func (b Builder) DFTOfLastAxes(x *graph.Value, lengths dim.Shape, inverse, oneSided bool) *graph.Value {
+	last, order := len(lengths)-1, graph.AxisRange(0, len(lengths))
+	if !inverse { // so that the real signal is at the start or the end
+		slices.Reverse(order)
+	}
+	for _, i := range order {
+		f := Fourier{Length: lengths[i], Inverse: inverse, OneSided: oneSided && i == last}
+		switch parts := x.Rank() - 1; {
+		case !f.Length.Is(0):
+			x = b.DFT(x, parts-len(lengths)+i, f)
+		case f.OneSided && inverse:
+			x = b.SliceAxis(x, parts, dim.Const(0), dim.Const(1))
+		default:
+			x = b.ZeroExtend(x, parts, dim.Const(2))
+		}
+	}
+	return x
+}
+
 // transform sums samples j times exp(sign * 2πi * j*k/n) into bins k.
 type transform struct {
 	Builder

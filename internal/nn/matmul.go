@@ -56,3 +56,24 @@ func (b Builder) GroupedMatMul(x, weights, bias, groups *graph.Value) *graph.Val
 	}
 	return b.Convert(y, x.DType)
 }
+
+// DotByGroups multiplies [B..., M..., K...] by [B..., G, K..., N...], with so many batch axes B. Each
+// row takes the matrix that groups, an i64 [B..., M...], names for it. For G or more the result is zero.
+func (b Builder) DotByGroups(x, y, groups *graph.Value, batch int) *graph.Value {
+	outer := groups.Rank()
+	firstColumn, count := batch+1+x.Rank()-outer, y.Shape[batch]
+	y = b.Shaped(y, "the matrices", slices.Concat(x.Shape[:batch], dim.Shape{count}, x.Shape[outer:], y.Shape[firstColumn:])...)
+	shape := slices.Concat(groups.Shape, y.Shape[firstColumn:])
+	if count.Is(0) {
+		return b.Fill(b.Scalar(x.DType, 0), shape)
+	}
+	batches, rows, inner := x.Shape[:batch].Count(), x.Shape[batch:outer].Count(), x.Shape[outer:].Count()
+	groups = b.AssumeShape(groups, dim.Shape{batches, rows})
+	picks := b.Apply(graph.OpAdd, b.WithSize(graph.OpMul, b.Iota(groups.Type, 0), count), b.WithSize(graph.OpMin, groups, count.Plus(-1)))
+	product := b.GroupedMatMul(
+		b.AssumeShape(x, dim.Shape{batches.Mul(rows), inner}),
+		b.AssumeShape(y, dim.Shape{batches.Mul(count), inner, y.Shape[firstColumn:].Count()}),
+		nil, b.AssumeShape(picks, dim.Shape{batches.Mul(rows), dim.Const(1)}))
+	inGroup := b.AssumeShape(b.WithSize(graph.OpLt, groups, count), product.Shape[:2])
+	return b.AssumeShape(b.zeroUnless(b.Unsqueeze(inGroup, []int{2}), product), shape)
+}

@@ -7,6 +7,7 @@ import (
 	"github.com/eyrie-ml/eyrie/internal/frontend/mlir/arith"
 	"github.com/eyrie-ml/eyrie/internal/frontend/mlir/builtin"
 	"github.com/eyrie-ml/eyrie/internal/frontend/mlir/check"
+	"github.com/eyrie-ml/eyrie/internal/frontend/mlir/complexes"
 	"github.com/eyrie-ml/eyrie/internal/frontend/mlir/lower"
 	"github.com/eyrie-ml/eyrie/internal/frontend/mlir/stablehlo"
 	"github.com/eyrie-ml/eyrie/internal/frontend/mlir/torch"
@@ -15,7 +16,7 @@ import (
 	"github.com/eyrie-ml/eyrie/internal/graph"
 )
 
-var dialects = lower.Merge(builtin.Dialect, arith.Dialect, util.Dialect, torch.Dialect, tosa.Dialect, stablehlo.Dialect, stablehlo.Arrays, stablehlo.Control, stablehlo.Formats, check.Dialect)
+var dialects = lower.Merge(builtin.Dialect, arith.Dialect, util.Dialect, torch.Dialect, tosa.Dialect, stablehlo.Dialect, stablehlo.Arrays, stablehlo.Control, stablehlo.Formats, stablehlo.Complex, stablehlo.CHLO, complexes.Dialect, check.Dialect)
 
 // Import reads a model. Each public function becomes an entry point, with
 // inputs named as its parameters are and outputs output0, output1, and so on.

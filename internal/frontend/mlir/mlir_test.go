@@ -43,8 +43,14 @@ func literals(t *testing.T, text string) (tensors []*tensor.Tensor) {
 // wantCall compares text, which tells the zeros apart, and drops the sign of a NaN.
 func wantCall(t *testing.T, e *reference.Evaluator, fn *graph.Func, inputs, want string) {
 	t.Helper()
-	outputs, err := e.Run(fn, literals(t, inputs))
-	if got := strings.ReplaceAll(fmt.Sprint(outputs), "-nan", "nan"); err != nil || got != fmt.Sprint(literals(t, want)) {
+	parts := func(text string) (all []*tensor.Tensor) {
+		for _, x := range literals(t, text) {
+			all = append(all, x.Parts())
+		}
+		return all
+	}
+	outputs, err := e.Run(fn, parts(inputs))
+	if got := strings.ReplaceAll(fmt.Sprint(outputs), "-nan", "nan"); err != nil || got != fmt.Sprint(parts(want)) {
 		t.Errorf("got %s, %v; want %s from %s and\n%s", got, err, want, inputs, fn)
 	}
 }
@@ -56,7 +62,7 @@ func wantRun(t *testing.T, text, inputs, want string) {
 }
 
 func typeText(x *tensor.Tensor) string {
-	return "tensor<" + strings.NewReplacer("bool", "i1", "u", "ui").Replace(x.Type()) + ">"
+	return "tensor<" + strings.NewReplacer("bool", "i1", "u", "ui", "c64", "complex<f32>", "c128", "complex<f64>").Replace(x.Type()) + ">"
 }
 
 // wantOp runs one op on %a, %b and %c. In its text A, B and C stand for their types, and R for the result's.

@@ -3,6 +3,7 @@ package lower
 import (
 	"cmp"
 	"fmt"
+	"slices"
 
 	"github.com/eyrie-ml/eyrie/internal/dim"
 	"github.com/eyrie-ml/eyrie/internal/frontend"
@@ -25,7 +26,7 @@ func hostType(t *syntax.Type) tensor.DType {
 	return numberType(stored).DType()
 }
 
-// ports returns the tensors that stand for a value outside the module: one for each part.
+// ports returns the tensors that stand for a value outside the module.
 func ports(name string, t *syntax.Type) (all []frontend.Port) {
 	switch {
 	case isTuple(t):
@@ -34,11 +35,32 @@ func ports(name string, t *syntax.Type) (all []frontend.Port) {
 		}
 		return all
 	case t.IsComplex():
-		re, im := port(name, t), port(name, t) // so that they share their sizes
-		re.Name, im.Name = name+".real", name+".imag"
-		return []frontend.Port{re, im}
+		p := port(name, t)
+		if p.DType.Complex().Valid() {
+			p.DType = p.DType.Complex()
+		} else { // package tensor has no such complex type
+			p.Shape = append(p.Shape, dim.Const(2))
+		}
+		return []frontend.Port{p}
 	}
 	return []frontend.Port{port(name, t)}
+}
+
+// realType returns a port's type in graph IR, where the parts of complex numbers lie along one more axis.
+func realType(p frontend.Port) graph.Type {
+	if !p.DType.IsComplex() {
+		return p.Type
+	}
+	return graph.Type{DType: p.DType.Part(), Shape: slices.Concat(p.Shape, dim.Fixed(2))}
+}
+
+func complexNames(ports []frontend.Port) (names []string) {
+	for _, p := range ports {
+		if p.DType.IsComplex() {
+			names = append(names, p.Name)
+		}
+	}
+	return names
 }
 
 // port gives each dynamic size a name of its own.
@@ -54,14 +76,23 @@ func port(name string, t *syntax.Type) frontend.Port {
 
 // fromHost returns the values of some types that tensors from outside stand for.
 func (s *Site) fromHost(types []*syntax.Type, tensors []*graph.Value) []Value {
-	values := make([]Value, len(types))
-	for i, t := range types {
-		values[i] = Assemble(t, func(*syntax.Type) (next *graph.Value) {
-			next, tensors = tensors[0], tensors[1:]
-			return next
-		})
+	var take func(types []*syntax.Type) []Value
+	take = func(types []*syntax.Type) (values []Value) {
+		for _, t := range types {
+			switch {
+			case isTuple(t):
+				values = append(values, Tuple(take(t.Params)))
+				continue
+			case t.IsComplex():
+				values = append(values, Complex(s.Deinterleave(tensors[0])))
+			default:
+				values = append(values, FromParts(t, tensors[0]))
+			}
+			tensors = tensors[1:]
+		}
+		return values
 	}
-	return eachEncoded(values, func(e Encoded) *graph.Value {
+	return eachEncoded(take(types), func(e Encoded) *graph.Value {
 		switch stored := e.Element.Stored(); {
 		case !e.Codes.DType.IsStorage():
 			return Parts(s.Encode(e.Codes, stored))[0]
@@ -75,12 +106,26 @@ func (s *Site) fromHost(types []*syntax.Type, tensors []*graph.Value) []Value {
 
 // toHost undoes fromHost.
 func (s *Site) toHost(values []Value) []*graph.Value {
-	return s.Flatten(eachEncoded(values, func(e Encoded) *graph.Value {
+	return s.Flatten(eachEncoded(s.interleaved(values), func(e Encoded) *graph.Value {
 		if host := hostType(e.Element); host.IsStorage() {
 			return s.Bitcast(e.Codes, host)
 		}
 		return s.Decode(Encoded{e.Codes, e.Element.Stored()})
 	}))
+}
+
+// interleaved makes one tensor of each complex value.
+func (s *Site) interleaved(values []Value) []Value {
+	values = slices.Clone(values)
+	for i, value := range values {
+		switch v := value.(type) {
+		case Complex:
+			values[i] = s.Interleave(nn.Complex(v))
+		case Tuple:
+			values[i] = Tuple(s.interleaved(v))
+		}
+	}
+	return values
 }
 
 // eachEncoded replaces the codes in some values.
@@ -112,14 +157,8 @@ func (s *Site) CallImport(name string, results []*syntax.Type, args ...Value) []
 					s.importer.resultSizes++
 				}
 			}
-			types = append(types, p.Type)
+			types = append(types, realType(p))
 		}
 	}
-	values := s.fromHost(results, s.Call(name, types, s.toHost(args)...))
-	for i, value := range values {
-		if c, ok := value.(Complex); ok {
-			values[i] = c.WithParts(s.SameShape(c.Re, c.Im))
-		}
-	}
-	return values
+	return s.fromHost(results, s.Call(name, types, s.toHost(args)...))
 }

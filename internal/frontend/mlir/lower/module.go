@@ -192,7 +192,7 @@ func (m *importer) defineEntries(top *syntax.Op, opt frontend.Options) {
 
 func (m *importer) defineEntry(fn *syntax.Op, signature frontend.Signature) *graph.Func {
 	s := m.newSite(fn, graph.NewBuilder())
-	f := &graph.Func{Name: signature.Name}
+	f := &graph.Func{Name: signature.Name, ComplexInputs: complexNames(signature.Inputs), ComplexOutputs: complexNames(signature.Outputs)}
 	for _, p := range slices.Concat(signature.Inputs, signature.Outputs) {
 		if p.DType == tensor.Invalid {
 			s.Unsupportedf("%.60q is not a tensor", p.Name)
@@ -203,7 +203,7 @@ func (m *importer) defineEntry(fn *syntax.Op, signature frontend.Signature) *gra
 		if input.Unranked {
 			s.Unsupportedf("input %.60q has no rank, so its shape must be given", input.Name)
 		}
-		f.Inputs, params = append(f.Inputs, input.Name), append(params, s.Param(input.Type))
+		f.Inputs, params = append(f.Inputs, input.Name), append(params, s.Param(realType(input)))
 	}
 	s.Operands = s.fromHost(paramTypes(body(fn)), params)
 	for _, output := range signature.Outputs {

@@ -34,14 +34,20 @@ func dot(s *lower.Site) *graph.Value {
 
 // dotGeneral ignores the precision, since it always computes at the highest.
 func dotGeneral(s *lower.Site) *graph.Value {
-	x, y, numbers := forAlgorithm(s, s.Arg(0), "lhs"), forAlgorithm(s, s.Arg(1), "rhs"), s.Fields("dot_dimension_numbers")
+	x, y, batch, contract := dotOperands(s, forAlgorithm(s, s.Arg(0), "lhs"), forAlgorithm(s, s.Arg(1), "rhs"))
+	return multiply(s, x, y, batch, contract)
+}
+
+// dotOperands puts the axes in the order that a dot in the graph takes.
+func dotOperands(s *lower.Site, x, y *graph.Value) (_, _ *graph.Value, batch, contract int) {
+	numbers := s.Fields("dot_dimension_numbers")
 	xBatch, xFree, xInner := dotAxes(numbers, "lhs", x)
 	yBatch, yFree, yInner := dotAxes(numbers, "rhs", y)
 	if len(xBatch) != len(yBatch) || len(xInner) != len(yInner) {
 		s.Failf("the batching and contracting dimensions of %s do not pair up", s.Op.Name)
 	}
 	x, y = s.Transpose(x, slices.Concat(xBatch, xFree, xInner)), s.Transpose(y, slices.Concat(yBatch, yInner, yFree))
-	return multiply(s, x, y, len(xBatch), len(xInner))
+	return x, y, len(xBatch), len(xInner)
 }
 
 // forAlgorithm rounds an operand to the 16 bits that an algorithm of one pass asks for, or widens it for sums in f64.

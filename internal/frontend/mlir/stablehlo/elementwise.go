@@ -14,11 +14,15 @@ func primitive(op graph.Op) lower.Rule { return unary(lower.Primitive1(op)) }
 
 func unary(f lower.Unary) lower.Rule {
 	return lower.Unary(func(s *lower.Site, x *graph.Value) *graph.Value {
-		if s.Has("result_accuracy") && s.Fields("result_accuracy").Enum("mode", "DEFAULT", "HIGHEST", "TOLERANCE") == "TOLERANCE" {
-			s.Unsupportedf("a tolerance in result_accuracy")
-		}
+		checkAccuracy(s)
 		return f(s, x)
 	}).Rule(plain)
+}
+
+func checkAccuracy(s *lower.Site) {
+	if s.Has("result_accuracy") && s.Fields("result_accuracy").Enum("mode", "DEFAULT", "HIGHEST", "TOLERANCE") == "TOLERANCE" {
+		s.Unsupportedf("a tolerance in result_accuracy")
+	}
 }
 
 func withBoolsAs(op, onBools graph.Op) lower.Binary {
