@@ -2,7 +2,7 @@
 // the result, and each dialect's package is a table with a row for each op.
 //
 // Imports: internal/frontend, internal/frontend/mlir/arith,
-// internal/frontend/mlir/builtin, internal/frontend/mlir/check, internal/frontend/mlir/lower,
+// internal/frontend/mlir/builtin, internal/frontend/mlir/check, internal/frontend/mlir/complexes, internal/frontend/mlir/lower,
 // internal/frontend/mlir/stablehlo, internal/frontend/mlir/torch,
 // internal/frontend/mlir/tosa, internal/frontend/mlir/util, internal/frontend/mlir/vhlo, internal/graph.
 package mlir
