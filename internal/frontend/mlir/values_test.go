@@ -131,3 +131,10 @@ func TestControlFlowOnCompounds(t *testing.T) {
 		t.Errorf("the names are %s", got)
 	}
 }
+
+func TestOpsThatOnlyMHLOHas(t *testing.T) {
+	wantRun(t, function("f16", "f16", `%t = mhlo.create_token : !mhlo.token
+		%0 = mhlo.add_dependency %a, %t : (A, !mhlo.token) -> R
+		%1 = mhlo.copy %0 : A
+		%r = mhlo.erf %1 : A`), "f16=0.25; f16", "f16=0.276326")
+}

@@ -94,15 +94,8 @@ func (f *flow) either(s *Site, cond *graph.Value, targets []*basicBlock, then, o
 	} else if known {
 		return otherwise()
 	}
-	var like []Value
-	flat := func(way func() outcome) func() []*graph.Value {
-		return func() []*graph.Value {
-			like = way().pack(s, targets)
-			return s.Flatten(like)
-		}
-	}
-	parts := s.If(cond, flat(then), flat(otherwise))
-	o := unpack(Rebuild(like, parts), targets)
+	packed := func(way func() outcome) func() []Value { return func() []Value { return way().pack(s, targets) } }
+	o := unpack(s.ifElse(cond, packed(then), packed(otherwise)), targets)
 	if len(targets) == 1 {
 		return f.jumpTo(s, targets[0], o.args[targets[0]])
 	}

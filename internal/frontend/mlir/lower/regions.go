@@ -81,12 +81,19 @@ func (s *Site) conditionally() func() {
 
 // Branch is [graph.Builder.If] for any values. Both ways must give the op's results.
 func (s *Site) Branch(cond *graph.Value, then, otherwise func() []Value) []Value {
+	declared := func(way func() []Value) func() []Value {
+		return func() []Value { return s.Conform("result", way(), s.Op.ResultTypes) }
+	}
+	return s.ifElse(cond, declared(then), declared(otherwise))
+}
+
+func (s *Site) ifElse(cond *graph.Value, then, otherwise func() []Value) []Value {
 	var like []Value
 	var fault error
 	defer s.conditionally()()
 	flat := func(way func() []Value) func() []*graph.Value {
 		return func() []*graph.Value {
-			if err := graph.Catch(func() { like = s.Conform("result", way(), s.Op.ResultTypes) }); err != nil {
+			if err := graph.Catch(func() { like = way() }); err != nil {
 				fault = cmp.Or(fault, err)
 				panic(err)
 			}

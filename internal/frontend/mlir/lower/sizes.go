@@ -9,8 +9,13 @@ import (
 // shareSizes gives the axes of inputs that ops label alike the name of the first; see [Rule.SizeLabels].
 func (m *importer) shareSizes(fn *syntax.Op, s frontend.Signature) frontend.Signature {
 	shapes, sizes := map[string]dim.Shape{}, map[string]dim.Expr{}
-	for _, input := range s.Inputs {
-		shapes[input.Name] = input.Shape
+	inputs := s.Inputs
+	for _, param := range body(fn).Params {
+		count := len(ports(param.Name, param.Type))
+		if count == 1 {
+			shapes[param.Name] = inputs[0].Shape
+		}
+		inputs = inputs[count:]
 	}
 	for _, op := range body(fn).Ops {
 		labels := m.Ops[op.Name].SizeLabels

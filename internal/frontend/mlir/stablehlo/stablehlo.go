@@ -8,7 +8,7 @@ import (
 )
 
 // Dialect holds the ops.
-var Dialect = lower.Dialect{Aliases: map[string]string{"mhlo": "stablehlo"}, Ops: map[string]lower.Rule{
+var Dialect = lower.Dialect{Ops: map[string]lower.Rule{
 	"stablehlo.constant": lower.Constant,
 	"stablehlo.return":   builtin.Return,
 
