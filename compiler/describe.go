@@ -14,7 +14,7 @@ import (
 
 // A Description is what a model holds.
 type Description struct {
-	Format    string // "onnx" or "mlir"
+	Format    string // "onnx", "mlir" or "tflite"
 	Functions []eyrie.Signature
 	Operators map[string]int // how often each occurs, by the format's own names
 	Problem   error          // lists what Eyrie lacks to compile the model, or is nil

@@ -1,4 +1,4 @@
-// Package compiler turns ONNX and MLIR models into modules of machine code,
+// Package compiler turns ONNX, MLIR and TFLite models into modules of machine code,
 // which package eyrie runs.
 //
 //	mod, err := compiler.CompileFile(ctx, "model.onnx")

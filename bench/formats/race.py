@@ -12,13 +12,14 @@ from ..eyrie import Eyrie
 from ..iree import Iree
 from ..process import EngineError
 from ..timing import Entry, Plan, Results
-from . import turbine
+from . import litert, turbine
 from .export import TWIN, Export
 
 EXPORTS = {
     export.name: export
     for exporter in [
         turbine,
+        litert,
     ]
     for export in exporter.EXPORTS
 }

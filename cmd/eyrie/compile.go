@@ -126,7 +126,7 @@ func compileCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "compile MODEL -o OUT",
 		Short: "Compile a model to a module file",
-		Long: "Compile an ONNX or MLIR model to a module file. Dynamic sizes stay dynamic unless\n" +
+		Long: "Compile an ONNX, MLIR or TFLite model to a module file. Dynamic sizes stay dynamic unless\n" +
 			"--dim or --shape fixes them. On failure an existing OUT is left as it was.",
 		Example: "  eyrie compile model.onnx -o model.eyrie\n" +
 			"  eyrie compile model.onnx --cpu-features=avx2 --dim batch=1 -o model.eyrie",

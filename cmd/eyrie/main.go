@@ -53,7 +53,7 @@ func rootCommand() *cobra.Command {
 	root := &cobra.Command{
 		Use:   "eyrie",
 		Short: "Compile machine-learning models to machine code, and run them",
-		Long: "Eyrie is a compiler and runtime for machine-learning models. It turns an ONNX or MLIR\n" +
+		Long: "Eyrie is a compiler and runtime for machine-learning models. It turns an ONNX, MLIR or TFLite\n" +
 			"model into machine code in one module file, which this command or a Go program runs.",
 		Example: "  eyrie compile model.onnx -o model.eyrie\n" +
 			"  eyrie run model.eyrie --input=@inputs.npz",

@@ -97,6 +97,14 @@ func (n *node) zero(x *operand) int64 {
 
 // centre returns codes less their zero point, in i32.
 func (n *node) centre(codes *graph.Value, x *operand) *graph.Value {
+	// A PAD with the zero point is moved to where a convolution's own would be, so that it costs no copy.
+	if pad := codes.Base().From(graph.OpPad); pad != nil && pad.Args[1].Splat() != nil && pad.Args[1].Splat().Int(0) == n.zero(x) {
+		args := []*graph.Value{n.centre(codes.Node.Args[0], x)}
+		if codes.Node == pad {
+			args = append(args, n.Integer(tensor.I32, 0))
+		}
+		return n.Copy(codes.Node, args)[0]
+	}
 	if codes.DType.IsStorage() {
 		codes = n.Cast(codes, tensor.I8, nn.Rounding{})
 	}

@@ -1,0 +1,1 @@
+"""Records what LiteRT gives, for TestTFLiteAgainstLiteRT in tests/."""
