@@ -60,7 +60,7 @@ func (n *node) integerLayer(l layer) *graph.Value {
 	r.Axis = sums.Rank() - 1
 	for _, scale := range w.scales {
 		both := float64(n.scale(x)) * float64(scale)
-		if x.dtype() == tensor.U8 {
+		if x.dtype() == tensor.U8 && !l.roundsOnce {
 			both = float64(float32(both))
 		}
 		f := nn.FixedPointOf(both / float64(n.scale(y)))
@@ -129,7 +129,7 @@ func fullyConnected(n *node) *graph.Value {
 		defer n.substitute(0, n.ReshapeInferring(x, dim.Shape{dim.Const(-1), terms}))()
 	}
 	l := layer{
-		data: 0, weights: 1, bias: 2, limits: n.fused(0), roundsOnce: n.operand(0).dtype() != tensor.U8,
+		data: 0, weights: 1, bias: 2, limits: n.fused(0), roundsOnce: true,
 		product: func(x, w *graph.Value) *graph.Value { return n.MatMul(n.atLeast(x, 1), n.Transpose(w, []int{1, 0})) },
 	}
 	if n.operand(1).blocks == nil {
