@@ -17,7 +17,11 @@ type Evaluator func(f *graph.Func, inputs []*tensor.Tensor) ([]*tensor.Tensor, e
 // made of, and what would take long.
 func Fold(f *graph.Func, evaluate Evaluator) error {
 	derived := derivedValues(f)
-	wanted := frontier(f, derived)
+	return foldValues(f, derived, frontier(f, derived), evaluate)
+}
+
+// foldValues replaces some of the derived values by constants.
+func foldValues(f *graph.Func, derived map[*graph.Value]int64, wanted []*graph.Value, evaluate Evaluator) error {
 	folded, err := compute(f, derived, wanted, evaluate)
 	if err != nil {
 		return err

@@ -17,12 +17,16 @@ func TestLayout(t *testing.T) {
 
 func TestQuantized(t *testing.T) { testPass(t, "testdata/quantized", Quantized) }
 
+func evaluate(part *graph.Func, inputs []*tensor.Tensor) ([]*tensor.Tensor, error) {
+	return reference.Run(&graph.Module{}, part, inputs)
+}
+
+func TestFoldNorms(t *testing.T) {
+	testPass(t, "testdata/norms", func(f *graph.Func) error { return FoldNorms(f, evaluate) })
+}
+
 func TestFold(t *testing.T) {
-	testPass(t, "testdata/fold", func(f *graph.Func) error {
-		return Fold(f, func(part *graph.Func, inputs []*tensor.Tensor) ([]*tensor.Tensor, error) {
-			return reference.Run(&graph.Module{}, part, inputs)
-		})
-	})
+	testPass(t, "testdata/fold", func(f *graph.Func) error { return Fold(f, evaluate) })
 }
 
 func TestForwardGlobals(t *testing.T) { testPass(t, "testdata/globals", ForwardGlobals) }

@@ -80,6 +80,12 @@ var passes = slices.Concat([]pass{
 	graphPass("globals", func(_ context.Context, _ *unit, f *graph.Func) error { return optimize.ForwardGlobals(f) }),
 	{"split", splitAll, (*unit).sourceText, (*unit).verifySource},
 	graphPass("quantized", func(_ context.Context, _ *unit, f *graph.Func) error { return optimize.Quantized(f) }),
+	graphPass("norms", func(ctx context.Context, u *unit, f *graph.Func) error {
+		if u.source.Unfoldable || u.Precision == optimize.Strict {
+			return nil
+		}
+		return optimize.FoldNorms(f, u.evaluator(ctx))
+	}),
 	graphPass("layout", func(_ context.Context, u *unit, f *graph.Func) error {
 		if u.source.Unfoldable { // its weights would be transformed in every call
 			return optimize.Layout(f, u.Target.Machine, optimize.Strict)
@@ -90,17 +96,21 @@ var passes = slices.Concat([]pass{
 		if u.source.Unfoldable {
 			return nil
 		}
-		err := optimize.Fold(f, func(part *graph.Func, inputs []*tensor.Tensor) ([]*tensor.Tensor, error) {
-			outputs, err := evaluate(ctx, u.Target, part, inputs)
-			u.linker.adopt(outputs)
-			return outputs, err
-		})
-		if err != nil {
+		if err := optimize.Fold(f, u.evaluator(ctx)); err != nil {
 			return err
 		}
 		return optimize.Narrow(f, u.Target.Machine, u.linker.owns)
 	}),
 }, backEnd)
+
+// evaluator computes constants, which the linker then owns.
+func (u *unit) evaluator(ctx context.Context) optimize.Evaluator {
+	return func(part *graph.Func, inputs []*tensor.Tensor) ([]*tensor.Tensor, error) {
+		outputs, err := evaluate(ctx, u.Target, part, inputs)
+		u.linker.adopt(outputs)
+		return outputs, err
+	}
+}
 
 // Passes names the passes that Run takes, in order.
 func Passes(sanitizer string) (names []string) {
