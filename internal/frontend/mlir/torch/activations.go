@@ -44,8 +44,8 @@ var activations = table{
 
 func elu(c call) *graph.Value {
 	x := c.real(0)
-	y := c.Elu(c.Scale(x, c.float(3)), c.float(1))
-	if c.float(3) != 1 {
+	y := c.Elu(x, c.float(1))
+	if c.float(3) != 1 { // which scales only the negative elements
 		y = c.Apply(graph.OpSelect, c.Compare("gt", x, c.Like(x, 0)), x, c.Scale(c.Apply(graph.OpExpm1, c.Scale(x, c.float(3))), c.float(1)))
 	}
 	return c.Scale(y, c.float(2))

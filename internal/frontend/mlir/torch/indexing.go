@@ -140,10 +140,11 @@ func scatterReduce(c call) *graph.Value {
 		return scatter(c, x, updates, merge)
 	}
 	count := c.WithNumber(graph.OpMax, scatter(c, c.Like(x, 0), c.Scalar(x.DType, 1), nn.MergeAdd), 1)
-	if sum := scatter(c, x, updates, nn.MergeAdd); x.DType.IsFloat() {
+	sum := scatter(c, x, updates, nn.MergeAdd)
+	if x.DType.IsFloat() {
 		return c.Apply(graph.OpDiv, sum, count)
 	}
-	return floorDivide(c, scatter(c, x, updates, nn.MergeAdd), count)
+	return floorDivide(c, sum, count)
 }
 
 func searchSorted(c call) *graph.Value {

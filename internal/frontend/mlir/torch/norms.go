@@ -17,6 +17,7 @@ var norms = table{
 	"batch_norm":        op(9, func(c call) *graph.Value { return batchNorm(c, c.flag(5), c.float(7), 0) }),
 	"instance_norm":     op(9, func(c call) *graph.Value { return batchNorm(c, c.flag(5), c.float(7), 2) }),
 
+	"_native_batch_norm_legit.no_stats": op(6, func(c call) []*graph.Value { return standardizeChannels(c, 0, c.float(5)) }),
 	"_native_batch_norm_legit_no_training": op(7, func(c call) []*graph.Value {
 		nothing := c.Fill(constant(0)(c), dim.Fixed(0))
 		return several(batchNorm(c, false, c.float(6), 0), nothing, nothing)
@@ -65,13 +66,17 @@ func nativeGroupNorm(c call) []*graph.Value {
 
 // batchNorm takes its own statistics over the axes from first on, but for the channels, or else uses the running ones.
 func batchNorm(c call, ownStatistics bool, epsilon float64, first int) *graph.Value {
-	x, rank := c.real(0), c.ranked(0, 2).Rank()
 	if !ownStatistics {
-		return c.BatchNorm(x, c.optional(1), c.optional(2), c.Arg(3), c.Arg(4), 1, epsilon)
+		return c.BatchNorm(c.real(0), c.optional(1), c.optional(2), c.Arg(3), c.Arg(4), 1, epsilon)
 	}
 	if c.given(3) {
 		c.Unsupportedf("a norm that updates its running statistics; call eval() before exporting")
 	}
-	y, _, _ := c.Standardize(x, slices.DeleteFunc(graph.AxisRange(first, rank), func(axis int) bool { return axis == 1 }), epsilon)
-	return c.affine(y, 1, 1)
+	return standardizeChannels(c, first, epsilon)[0]
+}
+
+func standardizeChannels(c call, first int, epsilon float64) []*graph.Value {
+	axes := slices.DeleteFunc(graph.AxisRange(first, c.ranked(0, 2).Rank()), func(axis int) bool { return axis == 1 })
+	y, mean, factor := c.Standardize(c.real(0), axes, epsilon)
+	return several(c.affine(y, 1, 1), mean, factor)
 }

@@ -18,7 +18,7 @@ var products = table{
 	"outer":                        op(2, func(c call) *graph.Value { return c.EinsumOf("i,j->ij", c.own(0), c.own(1)) }),
 	"einsum":                       op(3, func(c call) *graph.Value { return c.EinsumOf(c.text(0), c.tensors(1)...) }),
 	"tensordot":                    op(4, tensorDot),
-	"linalg_det":                   op(1, func(c call) *graph.Value { return c.Determinant(c.real(0)) }),
+	"det linalg_det":               op(1, func(c call) *graph.Value { return c.Determinant(c.real(0)) }),
 	"cosine_similarity":            op(4, cosineSimilarity),
 	"cdist _cdist_forward":         op(4, distances),
 
