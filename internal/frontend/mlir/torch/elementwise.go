@@ -3,7 +3,6 @@ package torch
 import (
 	"math"
 
-	"github.com/eyrie-ml/eyrie/internal/dim"
 	"github.com/eyrie-ml/eyrie/internal/frontend/mlir/lower"
 	"github.com/eyrie-ml/eyrie/internal/graph"
 	"github.com/eyrie-ml/eyrie/internal/nn"
@@ -63,31 +62,24 @@ var elementwise = table{
 	"logaddexp":               binary(logAddExp),
 	"hypot":                   binary(hypot),
 
-	"add add.int add.float add.float_int":             binary(add),
-	"sub sub.int sub.float":                           binary(apply(graph.OpSub)),
-	"mul.Tensor mul.Scalar mul mul.int mul.float":     binary(multiply),
-	"mul.int_float mul.float_int":                     binary(multiply),
-	"div.Tensor div.Scalar div div.int div.float":     binary(apply(graph.OpDiv)),
-	"true_divide.Tensor true_divide.Scalar":           binary(apply(graph.OpDiv)),
-	"div.Tensor_mode div.Scalar_mode":                 op(3, divideRounding),
-	"floor_divide floor_divide.Scalar floordiv.int":   binary(floorDivide),
-	"remainder.Tensor remainder.Scalar remainder.int": binary(remainder),
-	"remainder.Scalar_Tensor":                         binary(remainder),
-	"fmod.Tensor fmod.Scalar fmod.int":                binary(apply(graph.OpRem)),
-	"pow.Tensor_Tensor pow.Tensor_Scalar pow.Scalar":  binary(power),
-	"pow.int pow.float pow.int_float pow.float_int":   binary(power),
-	"maximum max.other clamp_min clamp_min.Tensor":    binary(apply(graph.OpMax)),
-	"minimum min.other clamp_max clamp_max.Tensor":    binary(apply(graph.OpMin)),
-	"prim.max.int sym_max":                            binary(apply(graph.OpMax)),
-	"prim.min.int sym_min":                            binary(apply(graph.OpMin)),
-	"fmax":                                            binary(ignoringNaN(graph.OpMax)),
-	"fmin":                                            binary(ignoringNaN(graph.OpMin)),
-	"copysign.Tensor copysign.Scalar":                 binary(func(c call, x, y *graph.Value) *graph.Value { return lower.CopySign(c.Site, x, y) }),
-	"clamp clamp.Tensor clip clip.Tensor hardtanh":    op(3, clamp),
-	"where.self where.Scalar where.ScalarSelf":        op(3, where),
-	"where.ScalarOther":                               op(3, where),
-	"masked_fill.Scalar masked_fill.Tensor":           op(3, func(c call) *graph.Value { return c.Elementwise(graph.OpSelect, c.Arg(1), c.own(2), c.own(0)) }),
-	"nan_to_num":                                      op(4, nanToNumber),
+	"add add.int add.float add.float_int":            binary(add),
+	"sub sub.int sub.float":                          binary(apply(graph.OpSub)),
+	"mul.Tensor mul.Scalar mul mul.int mul.float":    binary(multiply),
+	"mul.int_float mul.float_int":                    binary(multiply),
+	"pow.Tensor_Tensor pow.Tensor_Scalar pow.Scalar": binary(power),
+	"pow.int pow.float pow.int_float pow.float_int":  binary(power),
+	"maximum max.other clamp_min clamp_min.Tensor":   binary(apply(graph.OpMax)),
+	"minimum min.other clamp_max clamp_max.Tensor":   binary(apply(graph.OpMin)),
+	"prim.max.int sym_max":                           binary(apply(graph.OpMax)),
+	"prim.min.int sym_min":                           binary(apply(graph.OpMin)),
+	"fmax":                                           binary(ignoringNaN(graph.OpMax)),
+	"fmin":                                           binary(ignoringNaN(graph.OpMin)),
+	"copysign.Tensor copysign.Scalar":                binary(func(c call, x, y *graph.Value) *graph.Value { return lower.CopySign(c.Site, x, y) }),
+	"clamp clamp.Tensor clip clip.Tensor hardtanh":   op(3, clamp),
+	"where.self where.Scalar where.ScalarSelf":       op(3, where),
+	"where.ScalarOther":                              op(3, where),
+	"masked_fill.Scalar masked_fill.Tensor":          op(3, func(c call) *graph.Value { return c.Elementwise(graph.OpSelect, c.Arg(1), c.own(2), c.own(0)) }),
+	"nan_to_num":                                     op(4, nanToNumber),
 }
 
 type (
@@ -212,53 +204,6 @@ func power(c call, x, y *graph.Value) *graph.Value {
 		return lower.Rsqrt(c.Site, x)
 	}
 	return lower.Power(c.Site, x, y)
-}
-
-func divideRounding(c call) *graph.Value {
-	both := c.Align(c.promoted(0), c.promoted(1))
-	if c.given(2) && choice(c, 2, map[string]bool{"floor": true, "trunc": false}) {
-		return floorDivide(c, both[0], both[1])
-	}
-	quotient := c.Apply(graph.OpDiv, both...)
-	if c.given(2) && quotient.DType.IsFloat() {
-		return c.Apply(graph.OpTrunc, quotient)
-	}
-	return quotient
-}
-
-// onSizes applies f if x and y are ints that follow from sizes, so that the result does too. It gives nil otherwise.
-func (c call) onSizes(f func(x, divisor dim.Expr) dim.Expr, x, y *graph.Value) *graph.Value {
-	if x.Rank() != 0 || x.DType != tensor.I64 {
-		return nil
-	}
-	xs, xKnown := x.Ints()
-	ys, yKnown := y.Ints()
-	if !xKnown || !yKnown || !ys[0].NonNegative() || ys[0].Is(0) {
-		return nil
-	}
-	c.Require(ys[0].Plus(-1), "a size is divided by 0")
-	return c.Size(tensor.I64, c.Abridge(f(xs[0], ys[0])))
-}
-
-func remainder(c call, x, y *graph.Value) *graph.Value {
-	if size := c.onSizes(dim.Mod, x, y); size != nil {
-		return size
-	}
-	return c.FloorMod(x, y)
-}
-
-func floorDivide(c call, x, y *graph.Value) *graph.Value {
-	if size := c.onSizes(dim.Div, x, y); size != nil {
-		return size
-	}
-	rest := c.Apply(graph.OpRem, x, y)
-	quotient := c.Apply(graph.OpDiv, c.Apply(graph.OpSub, x, rest), y)
-	signsDiffer := c.Apply(graph.OpNe, c.WithNumber(graph.OpLt, rest, 0), c.WithNumber(graph.OpLt, y, 0))
-	quotient = c.Apply(graph.OpSub, quotient, c.Convert(c.Apply(graph.OpAnd, signsDiffer, c.Convert(rest, tensor.Bool)), x.DType))
-	if !x.DType.IsFloat() {
-		return quotient
-	}
-	return c.Apply(graph.OpSelect, c.WithNumber(graph.OpEq, y, 0), c.Apply(graph.OpDiv, x, y), c.Apply(graph.OpRound, quotient))
 }
 
 func ignoringNaN(o graph.Op) binaryFunc {

@@ -31,8 +31,8 @@ var builtinOps = map[string]lower.Rule{
 
 	"torch.tensor_static_info_cast": same(syntax.Format("operands attrs : types")),
 	"torch.derefine":                same(syntax.Format("operands attrs : types")),
-	"torch_c.from_builtin_tensor":   conversion(operatorForm),
-	"torch_c.to_builtin_tensor":     conversion(operatorForm),
+	"torch_c.from_builtin_tensor":   conversion,
+	"torch_c.to_builtin_tensor":     conversion,
 	"torch_c.from_i64":              same(fromBuiltin("i64", "int")),
 	"torch_c.from_f64":              same(fromBuiltin("f64", "float")),
 	"torch_c.from_i1":               same(fromBuiltin("i1", "bool")),
@@ -105,11 +105,9 @@ func same(form syntax.Form) lower.Rule {
 	return lower.Rule{Form: form, Operands: 1, Compounds: lower.AsTheyAre, Lower: func(s *lower.Site) []lower.Value { return s.Operands }}
 }
 
-func conversion(form syntax.Form) lower.Rule {
-	rule := same(form)
-	rule.Lower = func(s *lower.Site) []lower.Value { return []lower.Value{withDeclaredSign(s, s.Operands[0])} }
-	return rule
-}
+var conversion = lower.Rule{Form: operatorForm, Operands: 1, Compounds: lower.AsTheyAre, Lower: func(s *lower.Site) []lower.Value {
+	return []lower.Value{withDeclaredSign(s, s.Operands[0])}
+}}
 
 // withDeclaredSign is for the integers of builtin tensors, which have no sign.
 func withDeclaredSign(s *lower.Site, value lower.Value) lower.Value {

@@ -91,7 +91,7 @@ func namedOperatorForm(p *syntax.Parser, op *syntax.Op) {
 }
 
 // implied completes a form that leaves out the types of the operands, or that of the result.
-func implied(description string, operand, result string) syntax.Form {
+func implied(description, operand, result string) syntax.Form {
 	form := syntax.Format(description)
 	return func(p *syntax.Parser, op *syntax.Op) {
 		form(p, op)

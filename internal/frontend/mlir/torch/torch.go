@@ -9,7 +9,7 @@ import (
 
 // Dialect holds the ops and the types.
 var Dialect = lower.Dialect{Types: types, Ops: rules(
-	structure, numbers, creation, elementwise, logic, activations, views, pieces, indexing, reductions,
+	structure, numbers, creation, elementwise, division, logic, activations, views, pieces, indexing, reductions,
 	products, norms, losses, windows, spatial(1), spatial(2), spatial(3), resampling, recurrent,
 )}
 
