@@ -40,14 +40,14 @@ func TestWalkMissesNoTest(t *testing.T) {
 	}
 }
 
-func TestInnerModuleIsRefused(t *testing.T) {
+func TestInnerModulesHaveTestsToo(t *testing.T) {
 	const test = `func.func @test() {
   %x = util.unfoldable_constant dense<1> : tensor<i32>
   check.expect_eq_const(%x, dense<1> : tensor<i32>) : tensor<i32>
   return
 }
 `
-	wantResults(t, runAll(t, folder(t, "a.mlir", test+"module @inner {\n"+test+"}")), "line 1 unsupported: more than one module")
+	wantResults(t, runAll(t, folder(t, "a.mlir", test+"module @inner {\n"+test+"}")), "test pass", "inner::test pass")
 }
 
 func TestMissingDataIsBrokenButAWrongValueIsNot(t *testing.T) {

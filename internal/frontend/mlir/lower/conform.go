@@ -77,9 +77,9 @@ func sameElements(t, u *syntax.Type) bool {
 func describe(value Value) string {
 	switch v := value.(type) {
 	case *graph.Value:
-		return v.Type.String()
+		return v.String()
 	case Complex:
-		return "complex " + v.Re.Type.String()
+		return "complex " + v.Re.String()
 	case Encoded:
 		return fmt.Sprintf("%.100s%s", v.Element.Text, v.Codes.Shape)
 	case Tuple:
