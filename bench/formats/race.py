@@ -12,12 +12,13 @@ from ..eyrie import Eyrie
 from ..iree import Iree
 from ..process import EngineError
 from ..timing import Entry, Plan, Results
-from . import litert, turbine
+from . import jax_export, litert, turbine
 from .export import TWIN, Export
 
 EXPORTS = {
     export.name: export
     for exporter in [
+        jax_export,
         turbine,
         litert,
     ]
