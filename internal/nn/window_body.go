@@ -1,11 +1,8 @@
 package nn
 
 import (
-	"slices"
-
 	"github.com/eyrie-ml/eyrie/internal/dim"
 	"github.com/eyrie-ml/eyrie/internal/graph"
-	"github.com/eyrie-ml/eyrie/tensor"
 )
 
 // Margin is what is added to an axis, as by XLA's pad. A negative Low or High removes elements.
@@ -116,70 +113,4 @@ func RunningAxis(shape dim.Shape, sweeps []Sweep) (axis int, reverse, ok bool) {
 		axis, reverse, ok = i, s.Low.Is(0), true
 	}
 	return axis, reverse, ok
-}
-
-// ScatterToChosen merges each element of source, by a body, into the element that is chosen in its window of x.
-// All start as a scalar. Keep tells whether an element is preferred to a later one. The sweeps have no dilation of either kind.
-func (b Builder) ScatterToChosen(x, source, initial *graph.Value, sweeps []Sweep, keep, merge *graph.Block) *graph.Value {
-	s := b.planSweeps(x.Shape, sweeps)
-	chosen := b.chooseTaps(x, sweeps, s, keep)
-	source = b.Transpose(b.Shaped(source, "the source", chosen.Shape...), s.order)
-	chosen = b.Transpose(chosen, s.order)
-	var y *graph.Value
-	if slices.ContainsFunc(s.placed, func(p placement) bool { return !p.Taps.Is(int64(p.Stride)) }) {
-		y = b.scatterToTaps(source, chosen, initial, s, merge)
-	} else {
-		y = b.spreadToTaps(source, chosen, initial, s, merge)
-	}
-	undo := make([]Margin, x.Rank())
-	for i, axis := range s.order {
-		low := s.margins[i].Low
-		undo[i] = Margin{Low: low.Times(-1), High: x.Shape[axis].Add(low).Sub(y.Shape[i])}
-	}
-	return b.Transpose(b.AddMargins(y, initial, undo), graph.Invert(s.order))
-}
-
-// chooseTaps returns the row-major number of a tap in each window. That is one of padding only if all are.
-func (b Builder) chooseTaps(x *graph.Value, sweeps []Sweep, s sweeping, keep *graph.Block) *graph.Value {
-	no, zero := b.Integer(tensor.Bool, 0), b.Integer(tensor.I32, 0)
-	body, p := b.scalarBody(x, no, zero, x, no, zero)
-	stays := body.Apply(graph.OpOr, body.Apply(graph.OpNot, p[4]), body.Apply(graph.OpAnd, p[1], body.ApplyBody(keep, p[0], p[3])[0]))
-	choose := body.Finish(body.Apply(graph.OpSelect, stays, p[0], p[3]), body.Apply(graph.OpOr, p[1], p[4]), body.Apply(graph.OpSelect, stays, p[2], p[5]))
-	inputs, fills := []*graph.Value{x, b.Fill(b.Integer(tensor.Bool, 1), x.Shape)}, []*graph.Value{b.Scalar(x.DType, 0), no}
-	return b.ReduceWindows(inputs, fills, sweeps, func(windows []*graph.Value, taps []int) []*graph.Value {
-		return b.FoldInOrder(append(windows, b.tapNumbers(windows[0].Shape, s)), append(fills, zero), taps, choose)[2:]
-	})[0]
-}
-
-func (b Builder) tapNumbers(windows dim.Shape, s sweeping) *graph.Value {
-	taps := graph.Pick(windows, s.tapAxes())
-	b.Require(dim.Const(dim.MaxSize).Sub(taps.Count()), "a window cannot have shape ", taps)
-	return b.Broadcast(b.AssumeShape(b.Count(tensor.I32, taps.Count()), taps), windows, s.tapAxes())
-}
-
-// spreadToTaps serves windows that tile their axes, with no scatter.
-func (b Builder) spreadToTaps(source, chosen, initial *graph.Value, s sweeping, merge *graph.Block) *graph.Value {
-	windows, joined := slices.Clone(source.Shape[:s.still()]), slices.Clone(source.Shape[:s.still()])
-	for _, p := range s.placed {
-		windows, joined = append(windows, p.count, p.Taps), append(joined, p.count.Mul(p.Taps))
-	}
-	spread := func(v *graph.Value) *graph.Value {
-		return b.Broadcast(v, windows, graph.OtherAxes(len(windows), s.tapAxes()))
-	}
-	merged := spread(b.ApplyBody(merge, b.Fill(initial, source.Shape), source)[0])
-	isChosen := b.Apply(graph.OpEq, spread(chosen), b.tapNumbers(windows, s))
-	return b.AssumeShape(b.Apply(graph.OpSelect, isChosen, merged, b.Fill(initial, windows)), joined)
-}
-
-// scatterToTaps works in the operand's own order of axes, whose last usually serves as the lanes.
-func (b Builder) scatterToTaps(source, chosen, initial *graph.Value, s sweeping, merge *graph.Block) *graph.Value {
-	back, covered := graph.Invert(s.order), slices.Clone(source.Shape)
-	source, chosen = b.Transpose(source, back), b.Convert(b.Transpose(chosen, back), tensor.I64)
-	index := b.iotas(source.Shape, 0, source.Rank())
-	for i, p := range slices.Backward(s.placed) {
-		axis := s.order[s.still()+i]
-		index[axis] = b.Apply(graph.OpAdd, b.withInteger(graph.OpMul, index[axis], int64(p.Stride)), b.WithSize(graph.OpRem, chosen, p.Taps))
-		chosen, covered[s.still()+i] = b.WithSize(graph.OpDiv, chosen, p.Taps), dim.Max(b.Covered(p.Window, p.count), dim.Const(0))
-	}
-	return b.Transpose(b.Scatter(b.Fill(initial, graph.Pick(covered, back)), source, index, merge), s.order)
 }

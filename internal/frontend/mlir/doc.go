@@ -3,6 +3,6 @@
 //
 // Imports: internal/frontend, internal/frontend/mlir/arith,
 // internal/frontend/mlir/builtin, internal/frontend/mlir/check, internal/frontend/mlir/complexes, internal/frontend/mlir/lower,
-// internal/frontend/mlir/stablehlo, internal/frontend/mlir/torch,
+// internal/frontend/mlir/shape, internal/frontend/mlir/stablehlo, internal/frontend/mlir/torch,
 // internal/frontend/mlir/tosa, internal/frontend/mlir/util, internal/frontend/mlir/vhlo, internal/graph.
 package mlir

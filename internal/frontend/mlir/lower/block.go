@@ -10,6 +10,9 @@ type scope struct {
 	outer  *scope
 	apart  bool // the outer scope has another builder
 	values map[string][]Value
+
+	block *syntax.Block
+	users map[string][]*syntax.Op // in the block, once they are asked for
 }
 
 func (s *Site) define(name string, values []Value) {
@@ -57,6 +60,7 @@ func (s *Site) runTo(end Role, block *syntax.Block, params []Value) *Site {
 	for i, param := range block.Params {
 		s.define(param.Name, params[i:i+1])
 	}
+	s.scope.block, s.scope.users = block, nil
 	last := len(block.Ops) - 1
 	for i, op := range block.Ops {
 		at := &Site{Builder: s.Builder, Op: op, importer: s.importer, scope: s.scope}

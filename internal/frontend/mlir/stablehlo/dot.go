@@ -35,7 +35,14 @@ func dot(s *lower.Site) *graph.Value {
 // dotGeneral ignores the precision, since it always computes at the highest.
 func dotGeneral(s *lower.Site) *graph.Value {
 	x, y, batch, contract := dotOperands(s, forAlgorithm(s, s.Arg(0), "lhs"), forAlgorithm(s, s.Arg(1), "rhs"))
-	return multiply(s, x, y, batch, contract)
+	rows, columns := x.Rank()-batch-contract, y.Rank()-batch-contract
+	if columns == 0 || y.Base().From(graph.OpConstant) != nil || !isTurnedNext(s, batch, batch+rows) {
+		return multiply(s, x, y, batch, contract)
+	}
+	rotate := func(v *graph.Value, by int) *graph.Value {
+		return s.Transpose(v, slices.Concat(graph.AxisRange(0, batch), graph.AxisRange(batch+by, v.Rank()), graph.AxisRange(batch, batch+by)))
+	}
+	return rotate(multiply(s, rotate(y, contract), rotate(x, rows), batch, contract), columns)
 }
 
 // dotOperands puts the axes in the order that a dot in the graph takes.
@@ -48,6 +55,17 @@ func dotOperands(s *lower.Site, x, y *graph.Value) (_, _ *graph.Value, batch, co
 	}
 	x, y = s.Transpose(x, slices.Concat(xBatch, xFree, xInner)), s.Transpose(y, slices.Concat(yBatch, yInner, yFree))
 	return x, y, len(xBatch), len(xInner)
+}
+
+// isTurnedNext reports whether the result is only transposed so that one of a run of axes comes last. JAX writes a weight's
+// gradient and attention's second product so. With the operands swapped they need no copy, and attention is one chain.
+func isTurnedNext(s *lower.Site, from, to int) bool {
+	user := s.OnlyUser()
+	if user == nil || user.Op.Name != "stablehlo.transpose" {
+		return false
+	}
+	order := user.Ints("permutation")
+	return len(order) > 0 && from <= order[len(order)-1] && order[len(order)-1] < to
 }
 
 // forAlgorithm rounds an operand to the 16 bits that an algorithm of one pass asks for, or widens it for sums in f64.

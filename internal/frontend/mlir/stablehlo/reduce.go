@@ -1,6 +1,7 @@
 package stablehlo
 
 import (
+	"math"
 	"slices"
 
 	"github.com/eyrie-ml/eyrie/internal/dim"
@@ -88,6 +89,14 @@ func reduceBy(s *lower.Site, body *graph.Block, inputs, inits []*graph.Value, ax
 // roundsVisibly reports whether op rounds to 16 bits. A few terms do so at each step, as written; more are combined in f32.
 func roundsVisibly(op graph.Op, x *graph.Value) bool {
 	return (op == graph.OpAdd || op == graph.OpMul) && x.DType.IsFloat() && x.DType.Bits() == 16
+}
+
+// maximum drops the -inf with which JAX starts a softmax's maximum once more, and which would hide it from the schedules.
+func maximum(s *lower.Site, x, y *graph.Value) *graph.Value {
+	if lowest := x.Splat(); lowest != nil && x.DType.IsFloat() && math.IsInf(lowest.Float(0), -1) {
+		return y
+	}
+	return s.Apply(graph.OpMax, x, y)
 }
 
 // isIdentity relies on the builder's sharing of equal constants.

@@ -19,7 +19,7 @@ var Dialect = lower.Dialect{Ops: map[string]lower.Rule{
 	"stablehlo.remainder":              binary(lower.Primitive2(graph.OpRem)),
 	"stablehlo.power":                  binary(lower.Power),
 	"stablehlo.minimum":                binary(lower.Primitive2(graph.OpMin)),
-	"stablehlo.maximum":                binary(lower.Primitive2(graph.OpMax)),
+	"stablehlo.maximum":                binary(maximum),
 	"stablehlo.and":                    binary(lower.Primitive2(graph.OpAnd)),
 	"stablehlo.or":                     binary(lower.Primitive2(graph.OpOr)),
 	"stablehlo.xor":                    binary(lower.Primitive2(graph.OpXor)),
