@@ -43,8 +43,26 @@ var targets = func() map[string]lower.Rule {
 	} {
 		all[annotation] = unchanged(nil)
 	}
+	for name, rule := range all {
+		all[name] = withoutShapes(rule)
+	}
 	return all
 }()
+
+// withoutShapes hides the last operands with which JAX gives the results' dynamic shapes, which follow from the others anyway.
+func withoutShapes(rule lower.Rule) lower.Rule {
+	return lower.Rule{Operands: lower.Variadic, Compounds: rule.Compounds, Lower: func(s *lower.Site) []lower.Value {
+		at, shapes := *s, axesIn(s, "indices_of_shape_operands")
+		count := len(s.Operands) - len(shapes)
+		if count < 0 || !slices.Equal(shapes, graph.AxisRange(count, len(s.Operands))) {
+			s.Unsupportedf("shape operands that are not the last")
+		}
+		if at.Operands = s.Operands[:count]; rule.Operands != lower.Variadic && count != rule.Operands {
+			s.Failf("%s takes %d operands, not %d", s.Op.Name, rule.Operands, count)
+		}
+		return rule.Lower(&at)
+	}}
+}
 
 // taking returns the rule with a fixed number of operands.
 func taking(operands int, rule lower.Rule) lower.Rule {
