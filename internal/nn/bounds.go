@@ -84,6 +84,10 @@ func boundsOfResult(n *graph.Node, find func(*graph.Value) bounds) bounds {
 		}
 	case graph.OpConvert:
 		return find(n.Args[0])
+	case graph.OpAnd:
+		if find(n.Args[0]).within(bounds{-1, 0}) {
+			return find(n.Args[1]).including(0)
+		}
 	case graph.OpPad:
 		fill := find(n.Args[1])
 		return find(n.Args[0]).including(fill.low).including(fill.high)

@@ -74,9 +74,11 @@ func TestLayersRequantizeIn32Bits(t *testing.T) {
 	scales := []FixedPoint{FixedPointOf(1.5), FixedPointOf(0.3), FixedPointOf(1e-3), FixedPointOf(1e-9)}
 	layer := b.Requantize(b.MatMul(codes, codes), Requantization{Scales: scales, Axis: 1, RoundTwice: true, To: tensor.I8, Zero: -128})
 	residual := b.Requantize(b.withInteger(graph.OpShl, codes, 20), Requantization{Scales: []FixedPoint{FixedPointOf(0.5)}, RoundTwice: true, To: tensor.I32})
-	for _, n := range b.Finish(layer, residual).Nodes {
-		if n.Results[0].DType == tensor.I64 {
-			t.Errorf("%s is in 64 bits", n.Op)
+	sum := b.Apply(graph.OpAdd, residual, b.Requantize(b.withInteger(graph.OpShl, codes, 20), Requantization{Scales: scales[1:2], RoundTwice: true, To: tensor.I32}))
+	added := b.Requantize(sum, Requantization{Scales: []FixedPoint{FixedPointOf(1e-6)}, RoundTwice: true, To: tensor.I8})
+	for _, n := range b.Finish(layer, added).Nodes {
+		if n.Results[0].DType == tensor.I64 || n.Op == graph.OpMul {
+			t.Errorf("%s of %s takes more than the upper half of a product", n.Op, n.Results[0].Type)
 		}
 	}
 }

@@ -1,6 +1,7 @@
 package optimize
 
 import (
+	"cmp"
 	"math"
 	"slices"
 
@@ -103,7 +104,27 @@ func (q *quantizer) subtracted(n *graph.Node, args []*graph.Value, c coded) {
 	if c.level = commonValue(zero.codes); c.level == nil || *c.level != 0 {
 		c.centred, c.zero = q.Apply(graph.OpSub, c.centred, zero.centred), q.compactOf(n, args, 1)
 	}
+	if c.level != nil {
+		c.centred = cmp.Or(q.centredUnderPad(c.codes, *c.level), c.centred)
+	}
 	q.coded[n.Results[0]] = c
+}
+
+// centredUnderPad returns codes less their zero point if they were padded with it, and otherwise nil.
+// Their producer can then write them centred, which saves a pass.
+func (q *quantizer) centredUnderPad(codes *graph.Value, zero int64) *graph.Value {
+	n := codes.Node
+	switch {
+	case n != nil && n.Op.IsView():
+		if centred := q.centredUnderPad(n.Args[0], zero); centred != nil {
+			return q.Copy(n, []*graph.Value{centred})[0]
+		}
+	case n != nil && n.Op == graph.OpPad && n.Args[1].Splat() != nil && n.Args[1].Splat().Int(0) == zero:
+		wide := q.Convert(n.Args[0], tensor.I16)
+		centred := q.Apply(graph.OpSub, wide, q.repeat(q.Integer(tensor.I16, zero), wide.Shape, nil))
+		return q.Copy(n, []*graph.Value{centred, q.Integer(tensor.I16, 0)})[0]
+	}
+	return nil
 }
 
 // commonValue returns the integer that every element of v is known to be, or nil.

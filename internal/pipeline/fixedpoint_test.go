@@ -48,3 +48,15 @@ func TestOffsetsThatWrapDoNotCancel(t *testing.T) {
 		return results
 	})
 }
+
+// Only a pad with the zero point is the same as one of centred codes with 0.
+func TestPaddedCodes(t *testing.T) {
+	checkOnBytes(t, func(m *byteModel) (results values) {
+		x, border := m.codes(false, tensor.I8, 1, 8, 5, 5), dim.Fixed(0, 0, 1, 1)
+		for _, fill := range []int64{-7, 0} {
+			padded := m.Pad(x, m.Integer(tensor.I8, fill), border, border)
+			results = append(results, m.fixedPointLayer(padded, -7, 1, 8, 3, 8), m.fixedPointLayer(padded, -7, 1, 8, 1, 1))
+		}
+		return results
+	})
+}
