@@ -102,7 +102,7 @@ def recurrent() -> Iterator[Case]:
         gates = [None, *(weights(stored, [6, 5], scale) for _ in range(3))]
         gates += [None, *(weights(stored, [6, 4], scale) for _ in range(3))]
         gates += [None, weights(stored, [6], scale), weights(stored, [6], scale), None, unit, unit, unit]
-        inputs = [
+        cell = [
             floats(3, 2, 5),
             *gates,
             weights(stored, [4, 6], scale),
@@ -112,7 +112,7 @@ def recurrent() -> Iterator[Case]:
         ]
         kind = "UnidirectionalSequenceLSTM"
         yield case(
-            "UNIDIRECTIONAL_SEQUENCE_LSTM", inputs, F32, kind=kind, timeMajor=True, cellClip=0.5, projClip=0.6, **tanh
+            "UNIDIRECTIONAL_SEQUENCE_LSTM", cell, F32, kind=kind, timeMajor=True, cellClip=0.5, projClip=0.6, **tanh
         )
 
 

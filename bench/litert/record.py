@@ -45,9 +45,9 @@ def made_up(port: dict[str, Any], rng: np.random.Generator, positive: bool) -> A
         return np.asarray(rng.uniform(0.1 if positive else -2, 2, shape), dtype)
     if scale and dtype.itemsize <= 2:
         limits = np.iinfo(dtype)
-        return rng.integers(zero + 1 if positive else limits.min, limits.max + 1, shape).astype(dtype)
+        return np.asarray(rng.integers(zero + 1 if positive else limits.min, limits.max + 1, shape), dtype)
     low = 0 if dtype.kind == "b" else 1
-    return rng.integers(low, low + 2, shape).astype(dtype)
+    return np.asarray(rng.integers(low, low + 2, shape), dtype)
 
 
 def record(model: bytes, folder: Path) -> None:

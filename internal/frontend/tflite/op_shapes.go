@@ -103,7 +103,7 @@ func concatenation(n *node) *graph.Value {
 		n.refuse("a fused activation")
 	}
 	for i, x := range n.inputs {
-		if y := n.output(); x.isQuantized() && y.isQuantized() && !(slices.Equal(x.scales, y.scales) && slices.Equal(x.zeros, y.zeros)) {
+		if y := n.output(); x.isQuantized() && y.isQuantized() && (!slices.Equal(x.scales, y.scales) || !slices.Equal(x.zeros, y.zeros)) {
 			parts[i] = n.quantize(n.real(i), y)
 		}
 	}
