@@ -72,12 +72,14 @@ def variables(network: nn.Module, example: Array) -> Variables:
 
 
 def training_step(network: nn.Module, example: Array, rate: float) -> Callable[..., list[jax.Array]]:
-    """The step takes a batch, its labels and each parameter. It gives the loss, the new parameters and the gradients."""
+    """The step takes a batch, its labels and the parameters. It gives the loss, new parameters and the gradients."""
     start = variables(network, example)
 
     def step(x: jax.Array, labels: jax.Array, *leaves: jax.Array) -> list[jax.Array]:
         def loss(leaves: tuple[jax.Array, ...]) -> jax.Array:
-            scores = network.apply(start | {"params": jax.tree.unflatten(jax.tree.structure(start["params"]), leaves)}, x)
+            scores = network.apply(
+                start | {"params": jax.tree.unflatten(jax.tree.structure(start["params"]), leaves)}, x
+            )
             return -jnp.take_along_axis(nn.log_softmax(scores), labels[:, None], 1).mean()
 
         value, gradients = jax.value_and_grad(loss)(leaves)

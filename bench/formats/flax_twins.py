@@ -24,7 +24,7 @@ class Graph:
             for i, (name, x) in enumerate(inputs.items())
         ]
 
-    def __call__(self, op: str, *operands: str | Array | list[int], **attributes: Any) -> str:
+    def __call__(self, op: str, *operands: str | Array | list[int], **attributes: object) -> str:
         names = []
         for operand in operands:
             names.append(operand if isinstance(operand, str) else f"constant{len(self.constants)}")

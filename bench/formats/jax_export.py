@@ -1,17 +1,20 @@
-"""Flax networks and their training steps, as jax.export writes them. JAX takes seconds to import, so it is imported late."""
+"""Flax networks and their training steps, as jax.export writes them. JAX is slow to import, so that is done late."""
 
 import os
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from ..peers import Call, Peer
 from ..tensors import Array, Tensors
 from .export import Export
+
+if TYPE_CHECKING:
+    from flax.linen import Module
 
 RATE = 0.1
 
@@ -23,7 +26,7 @@ class Network:
     shape: tuple[int, ...]  # of a batch
     trains: bool = False
 
-    def module(self) -> Any:
+    def module(self) -> Module:
         from . import flax_networks
 
         return getattr(flax_networks, self.kind)(*self.settings)

@@ -148,8 +148,8 @@ func TestTransposedProductSwapsItsOperands(t *testing.T) {
 // The expected words are the known answers for a key and a counter of zeros, from the generators' authors.
 func TestRandomBits(t *testing.T) {
 	for _, c := range []struct{ algorithm, bits, want string }{
-		{"THREE_FRY", "2xui32", "2xu32=0x6b200159 0x99ba4efe"},
-		{"PHILOX", "4xui32", "4xu32=0x6627e8d5 0xe169c58d 0xbc57ac4c 0x9b00dbd8"},
+		{"THREE_FRY", "2xui32", "2xu32=1797259609 2579123966"},
+		{"PHILOX", "4xui32", "4xu32=1713891541 3781805453 3159862348 2600524760"},
 	} {
 		wantRun(t, fmt.Sprintf(`func.func @f(%%s: tensor<2xui64>) -> (tensor<2xui64>, tensor<%s>) {
 			%%next, %%bits = stablehlo.rng_bit_generator %%s, algorithm = %s : (tensor<2xui64>) -> (tensor<2xui64>, tensor<%[1]s>)
