@@ -27,7 +27,7 @@ func lgamma(x term) term {
 	fromOne, fromTwo := a.sub(1).but(small, a), a.sub(2).but(small, a.sub(1))
 	near := fromOne.mul(fromTwo).mul(fromTwo.polynomial(lgammaFit))
 	stirling := a.sub(0.5).mul(log.sub(1)).add(a.square().under(1).polynomial(stirlingFit).div(a).add(math.Log(2*math.Pi)/2 - 0.5))
-	y := stirling.but(a.lt(3), near).but(small, near.sub(log))
+	y := stirling.but(a.lt(3), near).but(small, near.sub(log)).but(a.eq(1), 0)
 	mirrored := x.halfTurns().sin().mul(a).abs().under(math.Pi).log().sub(y)
 	return y.but(x.lt(-0x1p-60), mirrored).but(a.eq(inf), inf)
 }

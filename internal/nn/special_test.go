@@ -2,6 +2,7 @@ package nn
 
 import (
 	"math"
+	"math/rand/v2"
 	"testing"
 
 	"github.com/eyrie-ml/eyrie/internal/graph"
@@ -105,6 +106,29 @@ func TestSpecialFunctionsAtKnownPoints(t *testing.T) {
 		})[0]
 		if !isNear(got, c.want, 2e-15) {
 			t.Errorf("%s(%g, %g) is %g, want %g", c.name, c.n, c.x, got, c.want)
+		}
+	}
+}
+
+func TestMulAddRoundsOnce(t *testing.T) {
+	r := rand.New(rand.NewPCG(3, 3))
+	var xs, ys, zs []float64
+	edges := []float64{0, math.Copysign(0, -1), 5e-324, 2, -math.MaxFloat64, math.MaxFloat64, inf, -inf, nan}
+	for _, x := range edges {
+		for _, y := range edges {
+			for _, z := range edges {
+				xs, ys, zs = append(xs, x), append(ys, y), append(zs, z)
+			}
+		}
+	}
+	for range 2000 {
+		exponent := r.IntN(2000) - 1000
+		x, y := math.Ldexp(r.NormFloat64(), exponent), math.Ldexp(r.NormFloat64(), min(max(r.IntN(1800)-900-exponent, -1000), 1000))
+		xs, ys, zs = append(xs, x), append(ys, y), append(zs, math.Ldexp(-x*y, r.IntN(2)*(r.IntN(120)-60)))
+	}
+	for i, got := range evaluated(t, func(b Builder) *graph.Value { return b.MulAdd(vectorOf(b, xs), vectorOf(b, ys), vectorOf(b, zs)) }) {
+		if want := math.FMA(xs[i], ys[i], zs[i]); !isNear(got, want, 0) || want == 0 && math.Signbit(got) != math.Signbit(want) {
+			t.Errorf("%g * %g + %g is %g, want %g", xs[i], ys[i], zs[i], got, want)
 		}
 	}
 }

@@ -111,8 +111,15 @@ func (x term) polynomial(coefficients []float64) term {
 
 // halves cuts an f64 in two, so that their products do not round.
 func (x term) halves() (high, low term) {
-	high = x.bits().with(graph.OpAnd, -1<<27).as(tensor.F64)
+	high = x.bits().add(1<<26).with(graph.OpAnd, -1<<27).as(tensor.F64)
 	return high, x.sub(high)
+}
+
+// addExactly returns the rounded sum, and what rounding lost.
+func (x term) addExactly(y term) (sum, lost term) {
+	sum = x.add(y)
+	added := sum.sub(x)
+	return sum, x.sub(sum.sub(added)).add(y.sub(added))
 }
 
 // plusSquares returns x + y² + z² as if it were summed in twice the precision of f64.
@@ -121,9 +128,8 @@ func (x term) plusSquares(y, z term) term {
 	zHigh, zLow := z.halves()
 	sum, lost := x, x.like(0)
 	for _, t := range []term{yHigh.square(), zHigh.square(), yHigh.mul(yLow).mul(2), zHigh.mul(zLow).mul(2), yLow.square(), zLow.square()} {
-		next := sum.add(t)
-		added := next.sub(sum)
-		sum, lost = next, lost.add(sum.sub(next.sub(added)).add(t.sub(added)))
+		next, more := sum.addExactly(t)
+		sum, lost = next, lost.add(more)
 	}
 	return sum.add(lost)
 }

@@ -13,7 +13,9 @@ import (
 )
 
 // CHLO holds the ops of StableHLO's client dialect.
-var CHLO = lower.Dialect{
+var CHLO = lower.Merge(clientOps, sharedFunctions)
+
+var clientOps = lower.Dialect{
 	Ops: map[string]lower.Rule{
 		"chlo.constant":      lower.Constant,
 		"chlo.constant_like": lower.Rule{Operands: 1, Lower: constantLike}.Whole(),
@@ -88,6 +90,16 @@ var CHLO = lower.Dialect{
 		"chlo.ragged_dot": complexProduct,
 	},
 }
+
+// sharedFunctions holds those of CHLO that MHLO has too. In StableHLO they travel as custom calls.
+var sharedFunctions = func() lower.Dialect {
+	ops := map[string]lower.Rule{}
+	for _, name := range []string{"acos", "acosh", "asin", "asinh", "atanh", "cosh", "erf", "sinh", "tan"} {
+		meaning := func(s *lower.Site) []lower.Value { return s.As("chlo."+name, s.Operands...) }
+		ops["mhlo."+name] = lower.Rule{Form: plain, Operands: 1, Lower: meaning}.Whole()
+	}
+	return lower.Dialect{Ops: ops}
+}()
 
 func isInf(sign int) func(nn.Builder, *graph.Value) *graph.Value {
 	return func(b nn.Builder, x *graph.Value) *graph.Value { return b.WithNumber(graph.OpEq, x, math.Inf(sign)) }

@@ -128,9 +128,10 @@ func compareComplex(s *lower.Site) []lower.Value {
 }
 
 func clampComplex(s *lower.Site) []lower.Value {
-	like := s.Flatten(s.Operands[1:2])
-	for i, operand := range s.Operands {
-		s.Operands[i] = lower.EachPart(operand, func(part *graph.Value) *graph.Value { return s.Spread(part, like[0]) })
+	if z, ok := s.Operands[1].(lower.Complex); ok {
+		for i, operand := range s.Operands {
+			s.Operands[i] = lower.EachPart(operand, func(part *graph.Value) *graph.Value { return s.Spread(part, z.Re) })
+		}
 	}
 	args := s.ComplexArgs()
 	return []lower.Value{lower.Complex(s.ComplexMin(s.ComplexMax(args[1], args[0]), args[2]))}

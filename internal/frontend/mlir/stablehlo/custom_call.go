@@ -1,6 +1,7 @@
 package stablehlo
 
 import (
+	"maps"
 	"slices"
 	"strconv"
 	"strings"
@@ -27,13 +28,15 @@ var targets = func() map[string]lower.Rule {
 			return approxTopK(s, s.Operands, dim.Const(backendConfig(s).Int("top_k")))
 		}),
 		"mhlo.topk": taking(1, withBody(nil, func(s *lower.Site) []*graph.Value { return topK(s, dim.Const(s.Fields("mhlo.attributes").Int("k"))) })),
-		"mhlo.tan":  unary(lower.Tan),
-		"mhlo.erf":  primitive(graph.OpErf),
+
+		"cpu_lgamma_ffi":  unary(ofFloats(nn.Builder.Lgamma)),
+		"cpu_digamma_ffi": unary(ofFloats(digamma)),
 
 		"ProductOfElementaryHouseholderReflectors": lower.Op(nil, 2, reflectors),
 		"lapack_sorgqr_ffi":                        lower.Op(nil, 2, reflectors),
 		"lapack_dorgqr_ffi":                        lower.Op(nil, 2, reflectors),
 	}
+	maps.Copy(all, sharedFunctions.Ops)
 	for _, letter := range []string{"s", "d", "c", "z"} {
 		all["lapack_"+letter+"potrf_ffi"] = taking(1, withBody(nil, lapackCholesky))
 		all["lapack_"+letter+"trsm_ffi"] = taking(2, withBody(nil, lapackSolve))

@@ -51,6 +51,14 @@ func clamp(s *lower.Site) *graph.Value {
 	return s.Apply(graph.OpMin, s.Apply(graph.OpMax, args[0], args[1]), args[2])
 }
 
+func multiplyAdd(s *lower.Site) *graph.Value {
+	args := s.SameShape(s.Args()...)
+	if dtype := args[0].DType; !dtype.IsFloat() || args[1].DType != dtype || args[2].DType != dtype {
+		s.Failf("%s takes floats of one type", s.Op.Name)
+	}
+	return s.MulAdd(args[0], args[1], args[2])
+}
+
 // compare takes the sign of integers from their type, which compare_type must agree with.
 func compare(s *lower.Site, x, y *graph.Value) *graph.Value {
 	if s.Has("compare_type") && s.Enum("compare_type", "NOTYPE", "FLOAT", "TOTALORDER", "SIGNED", "UNSIGNED") == "TOTALORDER" {

@@ -2,14 +2,12 @@ package stablehlo
 
 import (
 	"github.com/eyrie-ml/eyrie/internal/frontend/mlir/lower"
-	"github.com/eyrie-ml/eyrie/internal/graph"
 )
 
 // MHLO is the dialect that StableHLO grew from. It spells the same ops under its own name, and has a few more.
 var MHLO = lower.Dialect{Aliases: map[string]string{"mhlo": "stablehlo"}, Ops: map[string]lower.Rule{
 	"mhlo.add_dependency": whole(plain, 2, firstOperand),
 	"mhlo.copy":           whole(plain, 1, firstOperand),
-	"mhlo.erf":            primitive(graph.OpErf),
 }}
 
 func firstOperand(s *lower.Site) []lower.Value { return s.Operands[:1] }

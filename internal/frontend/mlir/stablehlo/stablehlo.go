@@ -54,6 +54,7 @@ var Dialect = lower.Dialect{Ops: map[string]lower.Rule{
 
 	"stablehlo.compare": lower.Binary(compare).Rule(syntax.Format("$comparison_direction , operands (? , $compare_type ?) attrs : types")),
 	"stablehlo.select":  lower.Op(plain, 3, lower.Select).Moving(),
+	"stablehlo.fma":     lower.Op(plain, 3, multiplyAdd),
 	"stablehlo.clamp":   lower.Op(plain, 3, clamp),
 
 	"stablehlo.reshape":          lower.Op(plain, 1, reshape).Moving(),
