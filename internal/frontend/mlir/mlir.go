@@ -17,7 +17,7 @@ import (
 	"github.com/eyrie-ml/eyrie/internal/graph"
 )
 
-var dialects = lower.Merge(builtin.Dialect, arith.Dialect, util.Dialect, torch.Dialect, tosa.Dialect, stablehlo.Dialect, stablehlo.Arrays, shape.Dialect, stablehlo.Control, stablehlo.Formats, stablehlo.MHLO, stablehlo.Complex, stablehlo.CHLO, complexes.Dialect, check.Dialect)
+var dialects = lower.Merge(builtin.Dialect, arith.Dialect, structured, util.Dialect, torch.Dialect, tosa.Dialect, stablehlo.Dialect, stablehlo.Arrays, shape.Dialect, stablehlo.Control, stablehlo.Formats, stablehlo.MHLO, stablehlo.Complex, stablehlo.CHLO, complexes.Dialect, check.Dialect)
 
 // Import reads a model. Each public function becomes an entry point, with
 // inputs named as its parameters are and outputs output0, output1, and so on.

@@ -7,13 +7,14 @@ import (
 	"github.com/eyrie-ml/eyrie/internal/frontend/mlir/lower"
 	"github.com/eyrie-ml/eyrie/internal/frontend/mlir/syntax"
 	"github.com/eyrie-ml/eyrie/internal/graph"
+	"github.com/eyrie-ml/eyrie/internal/nn"
 	"github.com/eyrie-ml/eyrie/tensor"
 )
 
 // Dialect holds the ops.
 var Dialect = lower.Dialect{Ops: map[string]lower.Rule{
 	"arith.constant": lower.Constant,
-	"arith.select":   lower.Op(form, 3, lower.Select),
+	"arith.select":   lower.Op(form, 3, lower.Select).Moving(),
 	"arith.cmpf":     lower.Binary(compareFloats).Rule(compareForm),
 	"arith.cmpi":     lower.Binary(compareIntegers).Rule(compareForm),
 
@@ -35,9 +36,9 @@ var Dialect = lower.Dialect{Ops: map[string]lower.Rule{
 	"arith.divui":      integers(unsigned, prim2(graph.OpDiv)),
 	"arith.remsi":      integers(signed, prim2(graph.OpRem)),
 	"arith.remui":      integers(unsigned, prim2(graph.OpRem)),
-	"arith.floordivsi": integers(signed, dividing(graph.OpSub, graph.OpNe)),
-	"arith.ceildivsi":  integers(signed, dividing(graph.OpAdd, graph.OpEq)),
-	"arith.ceildivui":  integers(unsigned, dividing(graph.OpAdd, graph.OpEq)),
+	"arith.floordivsi": integers(signed, floorDiv),
+	"arith.ceildivsi":  integers(signed, ceilDiv),
+	"arith.ceildivui":  integers(unsigned, ceilDiv),
 	"arith.minsi":      integers(signed, prim2(graph.OpMin)),
 	"arith.minui":      integers(unsigned, prim2(graph.OpMin)),
 	"arith.maxsi":      integers(signed, prim2(graph.OpMax)),
@@ -60,7 +61,18 @@ var Dialect = lower.Dialect{Ops: map[string]lower.Rule{
 	"arith.uitofp":       cast(unsigned, floating),
 	"arith.fptosi":       cast(floating, signed),
 	"arith.fptoui":       cast(floating, unsigned),
-	"arith.bitcast":      lower.Op(form, 1, func(s *lower.Site) *graph.Value { return s.Bitcast(s.Arg(0), s.Result().DType()) }),
+	"arith.bitcast":      Bitcast,
+	"arith.convertf":     cast(floating, floating),
+
+	"arith.scaling_extf":    scaling(graph.OpMul),
+	"arith.scaling_truncf":  scaling(graph.OpDiv),
+	"arith.addui_extended":  carrying(graph.OpAdd),
+	"arith.subui_extended":  carrying(graph.OpSub),
+	"arith.mulsi_extended":  fullProduct(signed),
+	"arith.mului_extended":  fullProduct(unsigned),
+	"arith.minimumnumf":     floats(ignoringNaN(graph.OpMin)),
+	"arith.maximumnumf":     floats(ignoringNaN(graph.OpMax)),
+	"arith.flush_denormals": float(flushDenormals).Whole(),
 
 	"math.absf":      float(prim1(graph.OpAbs)),
 	"math.floor":     float(prim1(graph.OpFloor)),
@@ -89,6 +101,25 @@ var Dialect = lower.Dialect{Ops: map[string]lower.Rule{
 	"math.absi":      lower.Unary(magnitude).Rule(form),
 	"math.ctpop":     lower.Unary(lower.PopCount).Rule(form),
 	"math.ctlz":      lower.Unary(lower.LeadingZeros).Rule(form),
+	"math.cttz":      lower.Unary(trailingZeros).Rule(form).Whole(),
+	"math.atan":      float(prim1(graph.OpAtan)),
+	"math.atan2":     floats(atan2),
+	"math.asin":      composite(nn.Builder.Asin),
+	"math.acos":      composite(nn.Builder.Acos),
+	"math.sinh":      composite(nn.Builder.Sinh),
+	"math.cosh":      composite(nn.Builder.Cosh),
+	"math.asinh":     composite(nn.Builder.Asinh),
+	"math.acosh":     composite(nn.Builder.Acosh),
+	"math.atanh":     composite(nn.Builder.Atanh),
+	"math.erfc":      composite(nn.Builder.Erfc),
+	"math.sincos":    twoResults(1, sineAndCosine),
+	"math.fma":       lower.Op(form, 3, multiplyAdd),
+	"math.fpowi":     lower.Op(powerForm, 2, wholePower),
+	"math.clampf":    lower.Op(clampForm, 3, clamp),
+	"math.isnan":     test(isNaN),
+	"math.isinf":     test(isInf),
+	"math.isfinite":  test(lower.IsFinite),
+	"math.isnormal":  test(isNormal).Whole(),
 }}
 
 var (
@@ -116,10 +147,7 @@ func form(p *syntax.Parser, op *syntax.Op) {
 
 func compareForm(p *syntax.Parser, op *syntax.Op) {
 	predicateForm(p, op)
-	form(p, op)
-	if len(op.ResultTypes) == 1 {
-		op.ResultTypes = []*syntax.Type{op.ResultTypes[0].WithElement("i1")}
-	}
+	givesBools(p, op)
 }
 
 func float(f lower.Unary) lower.Rule {
@@ -156,12 +184,19 @@ func (as reading) read(s *lower.Site, x *graph.Value) *graph.Value {
 			s.Unsupportedf("rounding other than to nearest even")
 		}
 		return x
+	case as == unsigned && isSize(x): // which a conversion leaves known
+		return s.Convert(x, lower.IntegerType(x.DType.Bits(), false))
 	case x.DType != tensor.Bool:
 		return s.WithSign(x, as == signed)
 	case as == signed:
 		return s.Apply(graph.OpNeg, s.Convert(x, tensor.I8))
 	}
 	return s.Convert(x, tensor.U8)
+}
+
+func isSize(x *graph.Value) bool {
+	sizes, known := x.Ints()
+	return known && x.Rank() == 0 && x.DType.Bits() >= 32 && sizes[0].NonNegative()
 }
 
 // truncate converts an integer, keeping only its lowest bit for an i1.

@@ -51,14 +51,9 @@ func ignoringNaN(op graph.Op) lower.Binary {
 	}
 }
 
-// dividing moves an inexact quotient by one, where the operands' signs are in the given relation.
-func dividing(move, signs graph.Op) lower.Binary {
-	return func(s *lower.Site, x, y *graph.Value) *graph.Value {
-		inexact := s.WithNumber(graph.OpNe, s.Apply(graph.OpRem, x, y), 0)
-		moves := s.Apply(graph.OpAnd, inexact, s.Apply(signs, s.WithNumber(graph.OpLt, x, 0), s.WithNumber(graph.OpLt, y, 0)))
-		return s.Apply(move, s.Apply(graph.OpDiv, x, y), s.Convert(moves, x.DType))
-	}
-}
+func floorDiv(s *lower.Site, x, y *graph.Value) *graph.Value { return s.FloorDiv(x, y) }
+
+func ceilDiv(s *lower.Site, x, y *graph.Value) *graph.Value { return s.CeilDiv(x, y) }
 
 func exp2(s *lower.Site, x *graph.Value) *graph.Value { return s.Pow(s.Like(x, 2), x) }
 

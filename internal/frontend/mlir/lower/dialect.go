@@ -20,17 +20,20 @@ type Dialect struct {
 	Aliases map[string]string
 	// Targets are the rules for a custom call, by its call_target_name. They come before the op's own.
 	Targets map[string]Rule
+	// Adapters rewrite a module before it is lowered.
+	Adapters []func(top *syntax.Op)
 }
 
 // Merge returns the union of dialects.
 func Merge(dialects ...Dialect) Dialect {
-	all := Dialect{map[string]Rule{}, map[string]syntax.TypeForm{}, map[string]func(*Site) []Value{}, map[string]string{}, map[string]Rule{}}
+	all := Dialect{map[string]Rule{}, map[string]syntax.TypeForm{}, map[string]func(*Site) []Value{}, map[string]string{}, map[string]Rule{}, nil}
 	for _, d := range dialects {
 		maps.Copy(all.Ops, d.Ops)
 		maps.Copy(all.Types, d.Types)
 		maps.Copy(all.Complex, d.Complex)
 		maps.Copy(all.Aliases, d.Aliases)
 		maps.Copy(all.Targets, d.Targets)
+		all.Adapters = append(all.Adapters, d.Adapters...)
 	}
 	return all
 }

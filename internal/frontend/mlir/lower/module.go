@@ -70,6 +70,9 @@ func (d Dialect) importModule(top *syntax.Op, opt frontend.Options, asTest bool)
 		reported:  map[*syntax.Op]bool{},
 	}
 	err := graph.Catch(func() {
+		for _, adapt := range d.Adapters {
+			adapt(top)
+		}
 		m.survey(top)
 		m.module.Unfoldable = m.summary.IsTest
 		m.declare(top, opt.ExporterNames)
