@@ -3,5 +3,5 @@
 // neither what it lacks nor the state that it leaves bears on another.
 //
 // Imports: compiler, eyrie, internal/frontend/mlir/check, internal/frontend/onnx, internal/host,
-// internal/module, internal/result, internal/testgen, tensor.
+// internal/module, internal/result, internal/testgen, internal/values, tensor.
 package check

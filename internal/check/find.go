@@ -25,6 +25,7 @@ type Test struct {
 	compile  func(context.Context) (*eyrie.Module, error)
 	function string          // empty for the module's only one
 	onnx     string          // the folder with the data, for an ONNX test
+	runLine  *runLine        // for a file that has its checks in comments
 	modules  []*eyrie.Module // that came with the test
 }
 
@@ -90,7 +91,7 @@ func (f Finder) readFile(ctx context.Context, path string) (tests []Test, err er
 	}
 	found, err := compiler.Tests(ctx, path)
 	if err == nil && len(found) == 0 {
-		err = errNoCheck
+		return f.readRunLines(ctx, path)
 	}
 	for _, t := range found {
 		tests = append(tests, Test{File: path, Name: t.Name, compile: func(ctx context.Context) (*eyrie.Module, error) {

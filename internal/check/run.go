@@ -39,6 +39,9 @@ func (t Test) Run(ctx context.Context, options ...eyrie.Option) (err error) {
 	if t.onnx != "" {
 		return excuseRandom(mod, runONNX(ctx, session, t.onnx))
 	}
+	if t.runLine != nil {
+		return t.runLine.run(ctx, session)
+	}
 	if inputs := session.Signature().Inputs; len(inputs) > 0 {
 		return setUpError{fmt.Errorf("a test takes no inputs, but this one has %q", inputs[0].Name)}
 	}

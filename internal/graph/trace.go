@@ -11,5 +11,6 @@ func (b *Builder) Trace(params []Type, build func(params []*Value) []*Value) *Bl
 		return build(values)
 	})
 	d.removeDead()
+	d.Params = d.Params[:len(params)] // Any that build adds stand for values from outside.
 	return &d.Block
 }

@@ -14,7 +14,7 @@ import (
 // Dialect holds the ops.
 var Dialect = lower.Dialect{Ops: map[string]lower.Rule{
 	"arith.constant": lower.Constant,
-	"arith.select":   lower.Op(form, 3, lower.Select).Moving(),
+	"arith.select":   lower.Op(selectForm, 3, lower.Select).Moving(),
 	"arith.cmpf":     lower.Binary(compareFloats).Rule(compareForm),
 	"arith.cmpi":     lower.Binary(compareIntegers).Rule(compareForm),
 
@@ -143,6 +143,13 @@ func form(p *syntax.Parser, op *syntax.Op) {
 		p.BareAttr()
 	}
 	typesForm(p, op)
+}
+
+// selectForm leaves out the type of a condition that is a scalar.
+func selectForm(p *syntax.Parser, op *syntax.Op) {
+	if form(p, op); len(op.OperandTypes) == 3 && op.OperandTypes[0] == op.OperandTypes[1] {
+		op.OperandTypes[0] = syntax.NamedType("i1")
+	}
 }
 
 func compareForm(p *syntax.Parser, op *syntax.Op) {

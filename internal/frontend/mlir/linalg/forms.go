@@ -38,6 +38,14 @@ func operandList(p *syntax.Parser, op *syntax.Op, name string) {
 func readClauses(p *syntax.Parser, op *syntax.Op, clauses []string) {
 	for {
 		p.Accept("attrs", "=")
+		if p.Accept("<") { // properties
+			p.List(">", func() {
+				name := p.Word()
+				if op.Attrs[name] = syntax.Unit; p.Accept("=") {
+					op.Attrs[name] = p.Attr()
+				}
+			})
+		}
 		if ahead := *p; !p.At("{-#") && ahead.Accept("{") && !ahead.At("^") {
 			p.Dict(op.Attrs)
 			continue

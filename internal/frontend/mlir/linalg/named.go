@@ -95,7 +95,7 @@ var namedForm = Form("indexing_maps", "kind")
 // named returns the rule for an op with these maps, unless it has its own.
 func named(maps func(*lower.Site) []affine.Map, compute meaning) lower.Rule {
 	form := func(p *syntax.Parser, op *syntax.Op) {
-		if p.At("<") {
+		if p.At("<") && op.Name == "linalg.elementwise" {
 			op.Attrs["kind"] = p.BareAttr()
 		}
 		namedForm(p, op)

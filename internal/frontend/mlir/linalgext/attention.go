@@ -77,11 +77,22 @@ func (a attending) modified(scores nn.Field) nn.Field {
 	if len(body.Params) != 1 || !body.Params[0].Type.DType().IsFloat() {
 		s.Failf("the body of %s must take a score", s.Op.Name)
 	}
-	scores = scores.WithSource(s.Convert(scores.Source(), body.Params[0].Type.DType()))
-	traced, results := s.Traced(body, len(a.Shape), []lower.Value{scores.Source()})
+	traced, results := s.Traced(body, len(a.Shape), []lower.Value{s.Scalar(body.Params[0].Type.DType(), 0)})
 	s.Conform("score", results, []*syntax.Type{body.Params[0].Type})
-	scores = a.Bind(traced, append(a.Indices(), scores)).Run()[0]
-	return scores.WithSource(s.Convert(scores.Source(), a.dtype()))
+	if len(traced.Nodes) == 0 && traced.Results[0] == traced.Params[len(a.Shape)] {
+		return scores
+	}
+	scores = a.Each(graph.OpDiv, scores, a.unit())
+	scores = a.Bind(traced, append(a.Indices(), scores.WithSource(s.Convert(scores.Source(), body.Params[0].Type.DType())))).Run()[0]
+	return a.Each(graph.OpMul, scores.WithSource(s.Convert(scores.Source(), a.dtype())), a.unit())
+}
+
+// unit is that in which the body sees scores, and a running maximum holds them. IREE takes exp2 unless the op asks for exp.
+func (a attending) unit() nn.Field {
+	if config, _ := a.site.Op.Attrs["decomposition_config"].(syntax.Dict); config["use_exp2"] == syntax.Keyword("false") {
+		return a.number(1)
+	}
+	return a.number(math.Ln2)
 }
 
 // below returns exp(x - top), or zeros where all is hidden.
@@ -107,13 +118,9 @@ func attention(s *lower.Site) []lower.Value {
 }
 
 // onlineAttention adds to a weighted sum of values, the largest score and the sum of the weights.
-// That score is in units of log 2, unless the op asks for exp in place of exp2.
 func onlineAttention(s *lower.Site) []lower.Value {
-	a, unit := attend(s, 3), math.Ln2
-	if config, _ := s.Op.Attrs["decomposition_config"].(syntax.Dict); config["use_exp2"] == syntax.Keyword("false") {
-		unit = 1
-	}
-	earlier := a.Each(graph.OpMul, a.operand(a.output+1), a.number(unit))
+	a := attend(s, 3)
+	earlier := a.Each(graph.OpMul, a.operand(a.output+1), a.unit())
 	top := a.Each(graph.OpMax, earlier, a.Across(graph.OpMax, a.scores, a.positions))
 	e, decay := a.below(a.scores, top), a.below(earlier, top)
 	added := func(i int, more nn.Field) lower.Value {
@@ -121,7 +128,7 @@ func onlineAttention(s *lower.Site) []lower.Value {
 	}
 	return []lower.Value{
 		added(0, a.Contract(e, a.operand(values), a.positions)),
-		a.result(1, a.Each(graph.OpDiv, top, a.number(unit))),
+		a.result(1, a.Each(graph.OpDiv, top, a.unit())),
 		added(2, a.Across(graph.OpAdd, e, a.positions)),
 	}
 }

@@ -133,7 +133,7 @@ func (p *Parser) wordAttr() Attr {
 	case "dense", "dense_resource", "sparse":
 		d := &Dense{body: p.enclosed("<", ">"), keyword: word}
 		p.Expect(":")
-		d.Type = p.Type()
+		d.Type = p.literalType()
 		return d
 	case "array":
 		p.Expect("<")
@@ -152,6 +152,18 @@ func (p *Parser) wordAttr() Attr {
 		return t
 	}
 	return Keyword(word)
+}
+
+// literalType reads a vector as a tensor, since lists such as strides are written as either.
+func (p *Parser) literalType() *Type {
+	start := p.pos
+	if !p.Accept("vector", "<") {
+		return p.Type()
+	}
+	t := &Type{}
+	p.tensorType(t)
+	t.Text = strings.TrimSpace(p.text[start:p.pos])
+	return t
 }
 
 func (p *Parser) attrList(closing string) (list List) {
