@@ -61,11 +61,12 @@ def variables(network: nn.Module, example: Array) -> Variables:
     random = np.random.default_rng(0)
 
     def draw(path: tuple[Any, ...], leaf: jax.ShapeDtypeStruct) -> Array:
-        noise, name = random.standard_normal(leaf.shape, np.float32), path[-1].key
+        noise: Array = random.standard_normal(leaf.shape, np.float32)
+        name = path[-1].key
         if name == "kernel":
             terms = leaf.shape[0] if path[-2].key in ("query", "key", "value") else leaf.size // leaf.shape[-1]
-            return noise / np.float32(terms**0.5)
-        return noise / np.float32(10) + np.float32(name in ("scale", "var"))
+            return np.asarray(noise / terms**0.5, np.float32)
+        return np.asarray(noise / 10 + (name in ("scale", "var")), np.float32)
 
     drawn: Variables = jax.tree.map_with_path(draw, jax.eval_shape(network.init, jax.random.key(0), example))
     return drawn

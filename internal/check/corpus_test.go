@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io/fs"
 	"iter"
+	"maps"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -54,7 +55,10 @@ func TestCorpus(t *testing.T) {
 		t.Run(folder, func(t *testing.T) {
 			t.Parallel()
 			dir, path := testenv.Corpus(t, folder), filepath.Join("testdata", "corpus", folder+".txt")
-			listed, found := readList(t, path), map[testID]excuse{}
+			listed := readList(t, path)
+			// Rounding depends on the processor's vectors, so a test that differs on one may pass on another.
+			found := maps.Clone(listed)
+			maps.DeleteFunc(found, func(_ testID, e excuse) bool { return e.kind != differs })
 			judge := func(engine string, results iter.Seq2[testID, error]) {
 				passed, all := 0, 0
 				for id, err := range results {

@@ -24,7 +24,7 @@ func sampleDriver() *Function {
 }
 
 func controlDriver() *Function {
-	b := NewBuilder(Signature{Inputs: sample().Inputs, Outputs: []Param{{"y", tensor.I8, AnyRank()}}})
+	b := NewBuilder(Signature{Inputs: sample().Inputs, Outputs: []Param{{Name: "y", DType: tensor.I8, Dims: AnyRank()}}})
 	x := b.InputTensor(0)
 	b.StoreState("s", b.LoadState("s", tensor.I8, b.Measure(x, 3, true), []int{0}))
 	b.Loop(1, x, x, x, x)
