@@ -14,8 +14,8 @@ var sampleScope = Scope{Constants: 1, Globals: 1, Kernels: 1}
 func sample() *Function {
 	b := NewBuilder(Signature{
 		Name:    "main",
-		Inputs:  []Param{{"x\n", tensor.F32, []Dim{Named("batch"), Fixed(4)}}},
-		Outputs: []Param{{"y", tensor.I8, []Dim{Named("a\"b")}}},
+		Inputs:  []Param{{Name: "x\n", DType: tensor.F32, Dims: []Dim{Named("batch"), Fixed(4)}}},
+		Outputs: []Param{{Name: "y", DType: tensor.I8, Dims: []Dim{Named("a\"b")}}},
 	})
 	n, k := b.InputDim(0, 0), b.Const(-1<<40)
 	size := b.Max(b.Min(b.FloorDiv(b.Mul(b.Sub(b.Add(n, k), k), k), k), n), b.Const(-1<<40))
