@@ -14,6 +14,7 @@ require (
 )
 
 require (
+	github.com/google/flatbuffers v26.12.11+incompatible // indirect
 	github.com/kovidgoyal/go-parallel v1.1.1 // indirect
 	github.com/kovidgoyal/go-shm v1.0.0 // indirect
 	github.com/mitchellh/colorstring v0.0.0-20190213212951-d06e56a500db // indirect

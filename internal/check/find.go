@@ -91,7 +91,7 @@ func (f Finder) readFile(ctx context.Context, path string) (tests []Test, err er
 	}
 	found, err := compiler.Tests(ctx, path)
 	if err == nil && len(found) == 0 {
-		return f.readRunLines(ctx, path)
+		return f.readRunLines(path)
 	}
 	for _, t := range found {
 		tests = append(tests, Test{File: path, Name: t.Name, compile: func(ctx context.Context) (*eyrie.Module, error) {

@@ -32,7 +32,7 @@ var (
 )
 
 // readRunLines returns a test for each different call. Most files repeat one for several of IREE's targets.
-func (f Finder) readRunLines(ctx context.Context, path string) (tests []Test, err error) {
+func (f Finder) readRunLines(path string) (tests []Test, err error) {
 	data, err := os.ReadFile(path)
 	if err != nil {
 		return nil, err

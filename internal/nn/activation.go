@@ -61,7 +61,7 @@ func (b Builder) Mish(x *graph.Value) *graph.Value {
 // Hardmax is 1 at the first maximum over axes, and 0 elsewhere.
 func (b Builder) Hardmax(x *graph.Value, axes []int) *graph.Value {
 	position := b.Broadcast(b.flatPositions(graph.Pick(x.Shape, axes)), x.Shape, axes)
-	first := b.extremeAt(graph.OpMax, graph.OpMin, x, position, axes)
+	first := b.firstMaxAt(x, position, axes)
 	return b.Convert(b.withReduced(graph.OpEq, position, first, axes), x.DType)
 }
 

@@ -38,7 +38,7 @@ func (b Builder) AdaptiveMaxPool(x *graph.Value, sizes dim.Shape) *graph.Value {
 // AdaptiveMaxPoolIndices returns where in x, in row-major order, each first maximum of [Builder.AdaptiveMaxPool] lies.
 func (b Builder) AdaptiveMaxPoolIndices(x *graph.Value, sizes dim.Shape) *graph.Value {
 	b.checkAdaptive(x, sizes)
-	return b.extremeAt(graph.OpMax, graph.OpMin, b.binned(x, sizes), b.binned(b.flatPositions(x.Shape), sizes), everyOther(3, len(sizes)))
+	return b.firstMaxAt(b.binned(x, sizes), b.binned(b.flatPositions(x.Shape), sizes), everyOther(3, len(sizes)))
 }
 
 func (b Builder) checkAdaptive(x *graph.Value, sizes dim.Shape) {

@@ -158,14 +158,14 @@ func (b Builder) inPlane(z Complex, f func(z point) point) Complex {
 	return Complex{b.Convert(result.x.v, z.Re.DType), b.Convert(result.y.v, z.Re.DType)}
 }
 
-func (z point) like(x, y float64) point { return point{z.x.like(x), z.y.like(y)} }
-func (z point) times(c term) point      { return point{z.x.mul(c), z.y.mul(c)} }
-func (z point) swapped() point          { return point{z.y, z.x} }
-func (z point) timesI() point           { return point{z.y.neg(), z.x} }
-func (z point) norm() term              { return z.x.square().add(z.y.square()) }
-func (z point) isInf() term             { return z.x.isInf().or(z.y.isInf()) }
-func (z point) is(x float64) term       { return z.x.eq(x).and(z.y.eq(0)) }
-func (z point) longerSide() term        { return z.x.abs().with(graph.OpMax, z.y.abs()) }
+func (z point) like(x float64) point { return point{z.x.like(x), z.y.like(0)} }
+func (z point) times(c term) point   { return point{z.x.mul(c), z.y.mul(c)} }
+func (z point) swapped() point       { return point{z.y, z.x} }
+func (z point) timesI() point        { return point{z.y.neg(), z.x} }
+func (z point) norm() term           { return z.x.square().add(z.y.square()) }
+func (z point) isInf() term          { return z.x.isInf().or(z.y.isInf()) }
+func (z point) is(x float64) term    { return z.x.eq(x).and(z.y.eq(0)) }
+func (z point) longerSide() term     { return z.x.abs().with(graph.OpMax, z.y.abs()) }
 
 func (z point) but(where term, w point) point { return point{z.x.but(where, w.x), z.y.but(where, w.y)} }
 

@@ -37,7 +37,7 @@ func (b Builder) ComplexLogistic(z Complex) Complex {
 	return b.inPlane(z, func(z point) point {
 		left := z.x.lt(0)
 		w := point{z.x.neg(), z.y.neg()}.but(left, z).exp()
-		return z.like(1, 0).but(left, w).div(point{w.x.add(1), w.y})
+		return z.like(1).but(left, w).div(point{w.x.add(1), w.y})
 	})
 }
 
@@ -69,7 +69,7 @@ func (z point) sqrt() point {
 
 // ComplexRsqrt returns 1 / sqrt(z).
 func (b Builder) ComplexRsqrt(z Complex) Complex {
-	return b.inPlane(z, func(z point) point { return z.like(1, 0).div(z.sqrt()) })
+	return b.inPlane(z, func(z point) point { return z.like(1).div(z.sqrt()) })
 }
 
 // ComplexCbrt returns the cube root that is nearest to the positive real axis.
@@ -90,7 +90,7 @@ func (b Builder) ComplexPow(z, w Complex) Complex {
 	return b.inPlane(z, func(z point) point {
 		w, log := b.point(w), z.log()
 		exponent := log.mul(w).but(w.y.eq(0), log.times(w.x))
-		return exponent.exp().but(z.is(0).and(w.x.gt(0)), z.like(0, 0)).but(w.is(0).or(z.is(1)), z.like(1, 0))
+		return exponent.exp().but(z.is(0).and(w.x.gt(0)), z.like(0)).but(w.is(0).or(z.is(1)), z.like(1))
 	})
 }
 

@@ -124,6 +124,6 @@ func (z point) atanh() point {
 	re := x.mul(4).div(point{x.from(1), y}.norm()).log1p().mul(0.25)
 	re = re.but(x.eq(1).and(y.lt(1/remote)), y.log().from(math.Ln2).mul(0.5))
 	im := atan2(y.mul(2), x.like(-1).plusSquares(x, y).from(0)).mul(0.5)
-	w := point{re, im}.but(x.gt(remote).or(y.gt(remote)), point{z.like(1, 0).div(z).x.but(z.isInf(), 0), y.with(graph.OpMin, 0).add(math.Pi / 2)})
+	w := point{re, im}.but(x.gt(remote).or(y.gt(remote)), point{z.like(1).div(z).x.but(z.isInf(), 0), y.with(graph.OpMin, 0).add(math.Pi / 2)})
 	return point{w.x.signedAs(z.x), w.y.signedAs(z.y)}
 }

@@ -42,7 +42,7 @@ func (b Builder) Determinant(x *graph.Value) *graph.Value {
 func (b Builder) eliminate(x, k *graph.Value) (rest, pivot *graph.Value) {
 	rows, columns := []int{1}, []int{2}
 	line := b.iotas(x.Shape[:2], 0, 2)
-	best := b.extremeAt(graph.OpMax, graph.OpMin, b.Apply(graph.OpAbs, b.Take(x, k, 2)), line[1], rows)
+	best := b.firstMaxAt(b.Apply(graph.OpAbs, b.Take(x, k, 2)), line[1], rows)
 	pivotRow := b.Gather(x, line[0], b.BroadcastFrom(best, x.Shape[:2], 0), line[1])
 	pivot = b.Take(pivotRow, k, 1)
 

@@ -92,8 +92,9 @@ func (b Builder) ArgExtreme(op graph.Op, x *graph.Value, axis int, last bool) *g
 	return b.Convert(b.ReduceWith(tie, b.Apply(graph.OpSelect, wins, index, loses), axes), tensor.I64)
 }
 
-// extremeAt returns the index that goes with the extreme of x. The op tie chooses between equals.
-func (b Builder) extremeAt(op, tie graph.Op, x, index *graph.Value, axes []int) *graph.Value {
+// firstMaxAt returns the least index that goes with the maximum of x.
+func (b Builder) firstMaxAt(x, index *graph.Value, axes []int) *graph.Value {
+	const op, tie = graph.OpMax, graph.OpMin
 	body, params := b.scalarBody(x, index, x, index)
 	u, i, v, j := params[0], params[1], params[2], params[3]
 	best := body.Apply(op, u, v)

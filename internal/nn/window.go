@@ -210,7 +210,7 @@ func quickerByAxis(placed []placement) bool {
 func (b Builder) MaxPoolIndices(x *graph.Value, windows []Window) *graph.Value {
 	placed := b.placeWindows(x, windows)
 	positions := b.AssumeShape(b.Count(tensor.I64, x.Shape.Count()), x.Shape)
-	return b.extremeAt(graph.OpMax, graph.OpMin,
+	return b.firstMaxAt(
 		b.slide(x, b.Identity(graph.OpMax, x.DType), placed),
 		b.slide(positions, b.Identity(graph.OpMin, tensor.I64), placed),
 		everyOther(3, len(placed)))

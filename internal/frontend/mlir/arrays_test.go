@@ -11,21 +11,21 @@ import (
 	"github.com/eyrie-ml/eyrie/internal/reference"
 )
 
-// scalarRegion returns a region on %x and %y that gives %z.
-func scalarRegion(element, result, ops string) string {
-	return fmt.Sprintf("{ ^bb0(%%x: tensor<%s>, %%y: tensor<%[1]s>):\n%s\nstablehlo.return %%z : tensor<%s> }", element, ops, result)
+// scalarRegion returns a region on %x and %y, both i32, that gives %z.
+func scalarRegion(result, ops string) string {
+	return fmt.Sprintf("{ ^bb0(%%x: tensor<i32>, %%y: tensor<i32>):\n%s\nstablehlo.return %%z : tensor<%s> }", ops, result)
 }
 
 func combining(op string) string {
-	return scalarRegion("i32", "i32", "%z = stablehlo."+op+" %x, %y : tensor<i32>")
+	return scalarRegion("i32", "%z = stablehlo."+op+" %x, %y : tensor<i32>")
 }
 
 func comparing(direction string) string {
-	return scalarRegion("i32", "i1", "%z = stablehlo.compare "+direction+", %x, %y : (tensor<i32>, tensor<i32>) -> tensor<i1>")
+	return scalarRegion("i1", "%z = stablehlo.compare "+direction+", %x, %y : (tensor<i32>, tensor<i32>) -> tensor<i1>")
 }
 
 // lastNonZero is associative but not commutative.
-var lastNonZero = scalarRegion("i32", "i32", `%set = stablehlo.convert %y : (tensor<i32>) -> tensor<i1>
+var lastNonZero = scalarRegion("i32", `%set = stablehlo.convert %y : (tensor<i32>) -> tensor<i1>
 	%z = stablehlo.select %set, %y, %x : tensor<i1>, tensor<i32>`)
 
 func gathering(numbers, sizes string) string {
@@ -52,7 +52,7 @@ func solving(left, lower bool, op string) string {
 func TestArrayOps(t *testing.T) {
 	const points, runs = "inserted_window_dims = [0], scatter_dims_to_operand_dims = [0], index_vector_dim = 1",
 		"update_window_dims = [1], scatter_dims_to_operand_dims = [0], index_vector_dim = 1"
-	replace := scalarRegion("i32", "i32", "%z = stablehlo.convert %y : tensor<i32>")
+	replace := scalarRegion("i32", "%z = stablehlo.convert %y : tensor<i32>")
 	for _, c := range []struct{ op, inputs, want string }{
 		{gathering("offset_dims = [1], start_index_map = [0], index_vector_dim = 1", "2"), "4xi32=1 2 3 4; 3xi8=-9 1 9", "3x2xi32=1 2 2 3 3 4"},
 		{gathering("collapsed_slice_dims = [0], start_index_map = [0], index_vector_dim = 1", "1"), "3xi32=1 2 3; 2xu64=18446744073709551615 0", "2xi32=3 1"},

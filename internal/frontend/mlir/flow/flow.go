@@ -58,18 +58,18 @@ func resultShape(s *lower.Site) dim.Shape {
 	return s.ShapeOf(s.Result(), s.Operands[max(len(s.Operands)-len(dynamic), 0):])
 }
 
-// indices returns count operands, which must be indices.
-func indices(s *lower.Site, from, count int) []lower.Value {
-	if len(s.Operands) < from+count {
-		s.Failf("%s needs %d operands at least", s.Op.Name, from+count)
+// leading returns the first count operands.
+func leading(s *lower.Site, count int) []lower.Value {
+	if len(s.Operands) < count {
+		s.Failf("%s needs %d operands at least", s.Op.Name, count)
 	}
-	return s.Operands[from : from+count]
+	return s.Operands[:count]
 }
 
 // taking returns the site without the operands after the indices that follow some tensors, of which the last is indexed.
 func taking(s *lower.Site, tensors int) *lower.Site {
-	site, rank := *s, len(s.Shape(indices(s, 0, tensors)[tensors-1]))
-	site.Operands = indices(s, 0, tensors+rank)
+	site, rank := *s, len(s.Shape(leading(s, tensors)[tensors-1]))
+	site.Operands = leading(s, tensors+rank)
 	return &site
 }
 
@@ -93,7 +93,7 @@ func update(s *lower.Site) *graph.Value {
 // bitcast is StableHLO's between two reshapes, since that splits or joins elements along a last axis.
 func bitcast(s *lower.Site) []lower.Value {
 	shape, site := resultShape(s), *s
-	site.Operands = slices.Clone(indices(s, 0, 1))
+	site.Operands = slices.Clone(leading(s, 1))
 	if from, to := s.Op.OperandTypes[0].Bits(), s.Result().Bits(); to > from && from > 0 {
 		site.Operands[0] = reshaped(s, s.Operands[0], append(slices.Clone(shape), dim.Const(to/from)))
 	}

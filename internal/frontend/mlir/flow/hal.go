@@ -78,7 +78,7 @@ func boundaryForm(p *syntax.Parser, op *syntax.Op) {
 	attributesForm(p, op)
 }
 
-func passThrough(s *lower.Site) []lower.Value { return indices(s, 0, 1) }
+func passThrough(s *lower.Site) []lower.Value { return leading(s, 1) }
 
 func barrierForm(p *syntax.Parser, op *syntax.Op) {
 	p.Expect("join", "(")

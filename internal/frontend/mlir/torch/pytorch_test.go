@@ -1,6 +1,7 @@
 package torch_test
 
 import (
+	"bytes"
 	"compress/gzip"
 	"io"
 	"math"
@@ -52,8 +53,7 @@ func wantClose(t *testing.T, what string, got, want *tensor.Tensor) {
 
 // exported returns the programs that testdata/generate.py has written.
 func exported() []string {
-	file := must(os.Open("testdata/exported.mlir.gz"))
-	defer file.Close()
+	file := bytes.NewReader(must(os.ReadFile("testdata/exported.mlir.gz")))
 	return strings.Split(string(must(io.ReadAll(must(gzip.NewReader(file))))), "// -----\n")
 }
 
